@@ -1,0 +1,1 @@
+"""The `opusdb` command: parses arguments, calls the library and prints."""

@@ -1,0 +1,1 @@
+"""Structure files in and out, the backbone batch, and its geometry."""

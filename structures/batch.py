@@ -1,0 +1,177 @@
+"""The batch: backbones of many chains, models and files in flat arrays."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+ALPHABET = "ACDEFGHIKLMNPQRSTVWYX"
+UNKNOWN = ALPHABET.index("X")
+LETTERS = np.frombuffer(ALPHABET.encode(), np.uint8)
+_INDEX_OF_LETTER = np.full(256, UNKNOWN, np.uint8)
+_INDEX_OF_LETTER[LETTERS] = np.arange(len(ALPHABET))
+
+N, CA, C, O = range(4)  # noqa: E741
+
+
+class Header(NamedTuple):
+    """What a file says about itself. Dates are ISO strings."""
+
+    pdb_id: str | None = None
+    title: str | None = None
+    method: str | None = None
+    resolution: float | None = None
+    deposited: str | None = None
+    revised: str | None = None
+    predicted: bool = False
+
+
+class Model(NamedTuple):
+    """Where a set of coordinates came from. `state` is its place in the file, from 1."""
+
+    file: str
+    number: int = 1
+    state: int = 1
+    header: Header = Header()
+
+
+class Chain(NamedTuple):
+    """`name` is unique in its model, and is the author's id unless chains share that."""
+
+    name: str
+    author_id: str
+    segid: str = ""
+
+
+@dataclass(frozen=True)
+class Batch:
+    """M models, C chains and R residues. Every residue has a CA; no chain or model is empty."""
+
+    models: Sequence[Model]
+    chains: Sequence[Chain]
+    model_chains: Array  # (M + 1,) offsets into the chains
+    chain_offsets: Array  # (C + 1,) offsets into the residues
+    amino_acids: Array  # (R,) uint8, indices into ALPHABET
+    numbers: Array  # (R,) int32, the author's
+    icodes: Array  # (R,) uint8, ASCII, or 0 for none
+    xyz: Array  # (R, 4, 3) float64, N CA C O in Å, NaN where an atom is missing
+
+    def __len__(self) -> int:
+        return len(self.amino_acids)
+
+    @property
+    def model_offsets(self) -> Array:
+        """(M + 1,) offsets into the residues."""
+        offsets: Array = self.chain_offsets[self.model_chains]
+        return offsets
+
+    @property
+    def ca(self) -> Array:
+        """(R, 3) CA coordinates."""
+        return self.xyz[:, CA]
+
+    @property
+    def positions(self) -> Array:
+        """(R,) each residue's place in its chain, from 1."""
+        starts = np.repeat(self.chain_offsets[:-1], np.diff(self.chain_offsets))
+        return np.arange(1, len(self) + 1) - starts
+
+    def sequences(self) -> list[str]:
+        """The one-letter sequence of each chain."""
+        return split_text(LETTERS[self.amino_acids], self.chain_offsets)
+
+    def chain_digests(self) -> list[str]:
+        """Each chain's content, whatever its name or format: sequence and CA trace to 0.001 Å."""
+        trace = np.rint(self.ca * 1000).astype("<i4")
+        return [
+            _digest(self.amino_acids[start:end].tobytes() + trace[start:end].tobytes())
+            for start, end in pairwise(self.chain_offsets.tolist())
+        ]
+
+    def model_digests(self, chain_digests: Sequence[str]) -> list[str]:
+        """Each model's content, whatever the order of its chains."""
+        return [
+            _digest("".join(sorted(chain_digests[start:end])).encode())
+            for start, end in pairwise(self.model_chains.tolist())
+        ]
+
+    def take_chains(self, chains: Array) -> Self:
+        """The chains with these ascending indices, and the models that still have one."""
+        kept, counts = np.unique(owners(self.model_chains)[chains], return_counts=True)
+        lengths = np.diff(self.chain_offsets)[chains]
+        residues = ranges(self.chain_offsets[chains], lengths)
+        return type(self)(
+            [self.models[index] for index in kept.tolist()],
+            [self.chains[index] for index in chains.tolist()],
+            offsets_of(counts),
+            offsets_of(lengths),
+            self.amino_acids[residues],
+            self.numbers[residues],
+            self.icodes[residues],
+            self.xyz[residues],
+        )
+
+    def slice(self, start: int, stop: int) -> Self:
+        """Models `start` to `stop`, sharing this batch's memory."""
+        first, last = self.model_chains[start], self.model_chains[stop]
+        residues = slice(self.chain_offsets[first], self.chain_offsets[last])
+        return type(self)(
+            self.models[start:stop],
+            self.chains[first:last],
+            self.model_chains[start : stop + 1] - first,
+            self.chain_offsets[first : last + 1] - residues.start,
+            self.amino_acids[residues],
+            self.numbers[residues],
+            self.icodes[residues],
+            self.xyz[residues],
+        )
+
+    def split(self, residues: int) -> Iterator[Self]:
+        """Batches of whole models, of about this many residues each."""
+        for start, stop in blocks(self.model_offsets, residues):
+            yield self.slice(start, stop)
+
+
+def encode_sequence(sequence: str) -> Array:
+    """One-letter codes as indices into ALPHABET; any other letter is X."""
+    return _INDEX_OF_LETTER[np.frombuffer(sequence.encode("ascii", "replace"), np.uint8)]
+
+
+def offsets_of(lengths: Array | Sequence[int]) -> Array:
+    """(K + 1,) offsets of K consecutive groups of these lengths."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def owners(offsets: Array) -> Array:
+    """The index of the group that each item is in."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The ranges from each start, of each length, one after another."""
+    offsets = offsets_of(lengths)
+    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+
+
+def blocks(offsets: Array, size: int) -> list[tuple[int, int]]:
+    """(start, stop) runs of whole groups that hold about `size` items each."""
+    starts = np.flatnonzero(np.diff(offsets[:-1] // size, prepend=-1))
+    return list(pairwise([*starts.tolist(), len(offsets) - 1]))
+
+
+def split_text(characters: Array, offsets: Array) -> list[str]:
+    """ASCII codes as one string a group."""
+    text = characters.tobytes().decode("ascii")
+    return [text[start:end] for start, end in pairwise(offsets.tolist())]
+
+
+def _digest(content: bytes) -> str:
+    return blake2b(content, digest_size=12).hexdigest()
