@@ -39,6 +39,8 @@ class Model(NamedTuple):
     number: int = 1
     state: int = 1
     header: Header = Header()
+    path: str | None = None  # absolute, for a file of its own on disk
+    stamp: str | None = None  # changes whenever that file does
 
 
 class Chain(NamedTuple):

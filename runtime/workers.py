@@ -1,0 +1,105 @@
+"""Spreads work over this process, local processes or a Dask cluster."""
+
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain, islice
+from threading import Thread
+from typing import TypeVar
+
+from opusdb.runtime.errors import OpusError
+
+Task = TypeVar("Task")
+Outcome = TypeVar("Outcome")
+
+_TASKS_AHEAD = 4  # a worker; bounds the memory that finished work can take
+
+
+@dataclass(frozen=True)
+class Workers:
+    """`jobs` local processes (None: one a core), or the workers of a Dask `scheduler`."""
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Generator[Outcome]:
+        """Outcomes in the order of the tasks. A single task starts no process."""
+        jobs = self.jobs or _cores()
+        tasks = iter(tasks)
+        first = list(islice(tasks, max(jobs, 2)))
+        if self.scheduler is None and (jobs == 1 or len(first) < 2):
+            yield from map(work, chain(first, tasks))
+            return
+        pool = _cluster(self.scheduler) if self.scheduler else _processes(min(jobs, len(first)))
+        with pool as (executor, size):
+            pending: deque[Future[Outcome]] = deque()
+            for task in chain(first, tasks):
+                pending.append(executor.submit(work, task))
+                if len(pending) > _TASKS_AHEAD * size:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+
+
+def _cores() -> int:
+    if sys.platform == "linux":  # a batch system may grant fewer than the machine has
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@contextmanager
+def _processes(jobs: int) -> Iterator[tuple[Executor, int]]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Forking saves the imports, and spares scripts a `__main__` guard. Workers never touch DuckDB.
+    context = get_context("fork" if sys.platform == "linux" else "spawn")
+    executor = ProcessPoolExecutor(jobs, context, initializer=_start_worker)
+    try:
+        yield executor, jobs
+    except BrokenExecutor:
+        raise OpusError(
+            "a worker process died, perhaps out of memory; run the command again with fewer --jobs"
+        ) from None
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    from multiprocessing import parent_process
+
+    from threadpoolctl import threadpool_limits
+
+    def exit_with_parent() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    threadpool_limits(1)
+    Thread(target=exit_with_parent, daemon=True).start()
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[tuple[Executor, int]]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise OpusError("--scheduler needs Dask: install opusdb with its [dask] extra") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise OpusError(f"{address}: no Dask scheduler answers ({error}); check it") from None
+    with client:
+        threads = sum(client.nthreads().values())
+        try:
+            yield client.get_executor(pure=False), max(threads, 2)
+        except (KilledWorker, CancelledError):
+            raise OpusError(
+                f"{address}: the cluster lost its workers or its scheduler; run the command again"
+            ) from None

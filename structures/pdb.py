@@ -1,0 +1,207 @@
+"""The PDB format as programs really write it.
+
+One step always runs before gemmi: the backbone records are picked out and cut to the columns that
+every program agrees on. Models, TER records and segids are noted on the side, so gemmi never gets
+to merge or drop anything, and it parses half of the lines or fewer.
+"""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+import gemmi
+import numpy as np
+
+from opusdb.runtime.errors import OpusError
+from opusdb.structures.atoms import ROLES, WATERS, Atoms, amino_acid_of
+from opusdb.structures.batch import CA, Array
+from opusdb.structures.text import NotAStructureError
+
+_BLANK = ord(" ")
+_WIDTH = 76  # up to the end of the segid
+_COORDINATES_END = 54
+_LINES_A_CALL = 10_000
+
+
+def _word(text: str | bytes) -> int:
+    return int.from_bytes(text.encode() if isinstance(text, str) else text, "little")
+
+
+_SPELLINGS = {
+    _word((" " * indent + name).ljust(4)): role
+    for name, role in ROLES.items()
+    for indent in range(5 - len(name))
+}
+_NAMES = np.array([*sorted(_SPELLINGS), 2**32 - 1], np.uint32)
+_NAME_ROLES = np.array([_SPELLINGS.get(name, CA) for name in _NAMES.tolist()], np.uint8)
+_WATERS = np.array([_word(name) for name in WATERS], np.uint32)
+
+
+class Lines(NamedTuple):
+    """Where the lines of a text are, and which of them are atoms."""
+
+    text: bytes  # padded, so that any line can be read to full width
+    starts: Array
+    lengths: Array
+    atoms: Array  # line indices
+
+    def field(self, lines: Array, column: int, dtype: str) -> Array:
+        """The same columns of many lines, whether or not the lines reach that far."""
+        view = np.ndarray(len(self.text) - 2 * _WIDTH, dtype, self.text, column, (1,))
+        field: Array = view[self.starts[lines]]
+        return field
+
+    def line(self, index: int) -> bytes:
+        return self.text[self.starts[index] : self.starts[index] + self.lengths[index]]
+
+
+def index_lines(text: bytes) -> Lines:
+    padded = text + b"\n" + b" " * (2 * _WIDTH + 1)
+    ends = (np.frombuffer(padded, np.uint8) == ord("\n")).nonzero()[0]
+    starts = np.concatenate([[0], ends[:-1] + 1])
+    lines = Lines(padded, starts, ends - starts, np.arange(len(ends)))
+    records = lines.field(lines.atoms, 0, "<u4")
+    return lines._replace(
+        atoms=((records == _word("ATOM")) | (records == _word("HETA"))).nonzero()[0]
+    )
+
+
+def parse_pdb(text: bytes) -> tuple[Atoms, list[int | None]]:
+    """The backbone atoms, and the number that each model declares."""
+    lines = index_lines(text)
+    rows, roles = _backbone_lines(lines)
+    table = lines.field(rows, 0, f"V{_WIDTH}").view(np.uint8).reshape(-1, _WIDTH)
+    lengths = lines.lengths[rows]
+    _check_records(lines, rows, table, lengths)
+    numbers, xyz = _parse_with_gemmi(table)
+
+    icodes = _code(table[:, 26])
+    if icodes.any():  # CHARMM and VMD let a fifth digit run into the insertion code
+        digit = (icodes >= ord("0")) & (icodes <= ord("9")) & (numbers >= 1000)
+        numbers = np.where(digit, numbers * 10 + icodes - ord("0"), numbers).astype(np.int32)
+        icodes[digit] = 0
+    segids = table[:, 72:76].copy()
+    if lengths.min(initial=_WIDTH) < _WIDTH:
+        segids[np.arange(72, 76) >= lengths[:, None]] = _BLANK
+    names, chain_ids = _names_and_chains(table, roles)
+    model_starts, model_numbers, ters = _markers(lines)
+    atoms = Atoms(
+        roles=roles,
+        states=model_starts.searchsorted(rows),
+        pieces=ters.searchsorted(rows),
+        chain_ids=chain_ids,
+        segids=segids.view("S4")[:, 0],
+        numbers=numbers,
+        icodes=icodes,
+        altlocs=_code(table[:, 16]),
+        residue_names=names,
+        hetero=table[:, 0] == ord("H"),
+        xyz=xyz,
+        rows=rows,
+    )
+    return atoms, model_numbers
+
+
+def _backbone_lines(lines: Lines) -> tuple[Array, Array]:
+    names = lines.field(lines.atoms, 12, "<u4")
+    places = _NAMES.searchsorted(names)
+    wanted = _NAMES[places] == names
+    if not wanted.any() and not (lines.lengths[lines.atoms] >= _COORDINATES_END).any():
+        raise NotAStructureError("has no atom records; give a PDB or mmCIF file with coordinates")
+    last = lines.atoms[-1]
+    if last == len(lines.starts) - 1 and lines.lengths[last] < _COORDINATES_END:
+        raise OpusError(f"ends in the middle of line {last + 1}; fetch the whole file")
+    residues = lines.field(lines.atoms, 17, "<u4") & 0xFFFFFF
+    for water in _WATERS:
+        wanted &= residues != water
+    return lines.atoms[wanted], _NAME_ROLES[places[wanted]]
+
+
+_PLAIN_NUMBER = re.compile(rb" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
+
+
+def _check_records(lines: Lines, rows: Array, table: Array, lengths: Array) -> None:
+    """gemmi reads junk as 0, so check each distinct shape of number: there are only a few."""
+    shapes = np.frombuffer(table[:, 30:54].tobytes().translate(_DIGITS_AS_ZERO), "<u8")
+    ordered = np.sort(shapes)
+    distinct = [*ordered[:1].tolist(), *ordered[1:][ordered[1:] != ordered[:-1]].tolist()]
+    bad = lengths < _COORDINATES_END
+    for shape in distinct:
+        if not _is_number(shape):
+            bad |= (shapes == shape).reshape(-1, 3).any(axis=1)
+    bad |= table[:, 25] == ord("*")
+    if bad.any():
+        row = rows[bad.argmax()]
+        shown = lines.line(row)[22:54].decode(errors="replace").strip()
+        raise OpusError(
+            f"line {row + 1} has no readable residue number and coordinates in columns 23-54 "
+            f"({shown!r}); mend the line, or use mmCIF"
+        )
+
+
+@cache
+def _is_number(shape: int) -> bool:
+    return bool(_PLAIN_NUMBER.fullmatch(shape.to_bytes(8, "little")))
+
+
+@cache
+def _blank_records() -> Array:
+    """Records that hold only a serial number, by which gemmi's atoms are put back in order."""
+    record = np.frombuffer(b"ATOM   0000  CA  GLY".ljust(_COORDINATES_END) + b"\n", np.uint8)
+    records = np.tile(record, (_LINES_A_CALL, 1))
+    records[:, 7:11] = np.indices((10,) * 4, np.uint8).reshape(4, -1).T + ord("0")
+    return records
+
+
+def _parse_with_gemmi(table: Array) -> tuple[Array, Array]:
+    numbers, xyz = np.empty(len(table), np.int32), np.empty((len(table), 3))
+    for start in range(0, len(table), _LINES_A_CALL):
+        part = table[start : start + _LINES_A_CALL]
+        records = _blank_records()[: len(part)].copy()
+        records[:, 22:26] = part[:, 22:26]
+        records[:, 30:54] = part[:, 30:54]
+        flat = gemmi.FlatStructure(gemmi.read_pdb_string(records.tobytes()))
+        order = flat.serials + start
+        numbers[order], xyz[order] = flat.resnums, flat.pos
+    numbers[numbers == np.iinfo(np.int32).min] = 0  # left blank
+    return numbers, xyz
+
+
+def _code(column: Array) -> Array:
+    codes: Array = column * ((column > _BLANK) & (column < 127))
+    return codes
+
+
+def _names_and_chains(table: Array, roles: Array) -> tuple[Array, Array]:
+    """Column 21 is the end of a four-letter residue name, or the start of a two-letter chain id."""
+    names = np.zeros((len(table), 8), np.uint8)
+    names[:, :4] = table[:, 17:21]
+    chain_ids = table[:, 20:22].copy()
+    doubtful = chain_ids[:, 0] != _BLANK
+    if doubtful.any():
+        two_letters = []
+        for field in np.unique(table[doubtful & (roles == CA), 17:22].copy().view("S5")).tolist():
+            text = field.decode("latin-1")
+            as_three, as_four = amino_acid_of(text[:3]), amino_acid_of(text[:4])
+            if text[4] != " " and as_three is not None and as_four is None:
+                two_letters.append(field[3:])
+        in_chain_id = np.isin(chain_ids.view("S2")[:, 0], np.array(two_letters, "S2"))
+        names[in_chain_id, 3] = _BLANK
+        chain_ids[~in_chain_id, 0] = _BLANK
+    return names.view(np.uint64)[:, 0], chain_ids.view("S2")[:, 0]
+
+
+def _markers(lines: Lines) -> tuple[Array, list[int | None], Array]:
+    """The lines at which a model may start, each model's declared number, and the TER lines."""
+    others = np.ones(len(lines.starts), bool)
+    others[lines.atoms] = False
+    rows = others.nonzero()[0]
+    records = lines.field(rows, 0, "S3")
+    starts: list[int] = []
+    numbers: list[int | None] = [None]
+    for row in rows[(records == b"MOD") | (records == b"END")].tolist():
+        if marker := re.match(rb"MODEL\s*(\d{1,9})?(\s|$)|END(MDL)?(\s|$)", lines.line(row)):
+            starts.append(row)
+            numbers.append(int(marker[1]) if marker[1] else None)
+    return np.array(starts, int), numbers, rows[records == b"TER"]

@@ -1,0 +1,167 @@
+"""The one reader: any files in, bounded batches out, with the work on them done in workers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from opusdb.runtime.errors import OpusError
+from opusdb.runtime.journal import Journal
+from opusdb.runtime.workers import Workers
+from opusdb.structures.atoms import MAX_COORDINATE, Atoms, join_atoms
+from opusdb.structures.batch import Array, Batch, Header, Model
+from opusdb.structures.checks import drop_impossible_atoms
+from opusdb.structures.headers import mmcif_header, pdb_header
+from opusdb.structures.mmcif import is_mmcif, parse_mmcif, read_document
+from opusdb.structures.pdb import parse_pdb
+from opusdb.structures.residues import build_batch
+from opusdb.structures.sources import PathLike, Paths, Source, find_sources
+from opusdb.structures.text import NotAStructureError, read_text
+
+Outcome = TypeVar("Outcome")
+
+BATCH_RESIDUES = 32_000  # small enough for a kernel's arrays to stay in cache
+TASK_BYTES = 6_000_000  # of text, which is about 20,000 residues of backbone
+_COMPRESSION_RATIO = 4
+
+
+class Reading(NamedTuple):
+    """What came of some files."""
+
+    batch: Batch | None
+    rows: Array  # the line or table row of each residue's CA
+    failures: list[str]
+    notes: list[str]
+    passed_over: int
+
+
+def read_file(path: PathLike) -> Batch:
+    """Every model of one file, with its header. Raises OpusError if it cannot be read."""
+    journal = _Quiet()
+    reading = read_sources(list(find_sources(path, journal)), headers=True)
+    if failures := journal.failures + reading.failures:
+        raise OpusError(failures[0])
+    _record(reading, Journal())
+    if reading.batch is None:
+        raise OpusError(f"{path}: holds no structure; give a PDB or mmCIF file")
+    return reading.batch
+
+
+def read_batches(
+    paths: Paths, jobs: int | None = 1, journal: Journal | None = None
+) -> Iterator[Batch]:
+    """Bounded batches of whole models. Files that cannot be read go to the journal."""
+    journal = journal or Journal()
+    return map_sources(_unchanged, find_sources(paths, journal), Workers(jobs), journal)
+
+
+def map_sources(
+    work: Callable[[Batch], Outcome],
+    sources: Iterable[Source],
+    workers: Workers,
+    journal: Journal,
+    *,
+    headers: bool = False,
+) -> Iterator[Outcome]:
+    """Reads the sources and does `work` on each batch, in the workers and in order."""
+    for files, reading, outcomes in workers.map(partial(_run, work, headers), _tasks(sources)):
+        _record(reading, journal)
+        journal.advance(files)
+        yield from outcomes
+
+
+def read_sources(sources: Sequence[Source], *, headers: bool = False) -> Reading:
+    """One batch from all the sources that can be read."""
+    parts: list[Atoms] = []
+    models: list[Model] = []
+    parsed, failures, passed_over = [], [], 0
+    for source in sources:
+        try:
+            atoms, own_models = _parse(source, headers)
+        except OpusError as error:
+            if isinstance(error, NotAStructureError) and not source.expected:
+                passed_over += 1
+            else:
+                failures.append(f"{source.name}: {error}")
+        else:
+            parts.append(atoms._replace(states=atoms.states + len(models)))
+            models += own_models
+            parsed.append(source.name)
+    if not parts:
+        return Reading(None, np.empty(0, int), failures, [], passed_over)
+    batch, rows = build_batch(join_atoms(parts), models)
+    with_protein = {model.file for model in batch.models}
+    failures += [
+        f"{name}: has no protein chain (no linked amino acids with a CA atom); check the file"
+        for name in parsed
+        if name not in with_protein
+    ]
+    notes = drop_impossible_atoms(batch)
+    return Reading(batch if len(batch) else None, rows, failures, notes, passed_over)
+
+
+def _parse(source: Source, headers: bool) -> tuple[Atoms, list[Model]]:
+    text = read_text(source)
+    if is_mmcif(text):
+        _, block = read_document(text)
+        atoms, declared = parse_mmcif(block)
+        header = mmcif_header(block) if headers else Header()
+    else:
+        atoms, declared = parse_pdb(text)
+        header = pdb_header(text) if headers else Header()
+    if not np.abs(atoms.xyz).max(initial=0) < MAX_COORDINATE:
+        raise OpusError(
+            f"has a backbone coordinate that is not a number or is beyond {MAX_COORDINATE:,.0f} Å; "
+            "check the program that wrote it"
+        )
+    filled = np.bincount(atoms.states, minlength=len(declared)) > 0
+    numbers = [number for number, used in zip(declared, filled.tolist(), strict=True) if used]
+    distinct = [number for number in dict.fromkeys(numbers) if number is not None]
+    if len(distinct) < len(numbers):
+        distinct = list(range(1, len(numbers) + 1))
+    models = [
+        Model(source.name, number, state, header, source.path, source.stamp)
+        for state, number in enumerate(distinct, 1)
+    ]
+    return atoms._replace(states=(filled.cumsum() - 1)[atoms.states]), models
+
+
+def _tasks(sources: Iterable[Source]) -> Iterator[list[Source]]:
+    task: list[Source] = []
+    size = 0
+    for source in sources:
+        task.append(source)
+        compressed = source.name.lower().endswith((".gz", ".bz2", ".xz"))
+        size += source.size * (_COMPRESSION_RATIO if compressed else 1)
+        if size >= TASK_BYTES:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
+
+
+def _run(
+    work: Callable[[Batch], Outcome], headers: bool, sources: list[Source]
+) -> tuple[int, Reading, list[Outcome]]:
+    reading = read_sources(sources, headers=headers)
+    batches = reading.batch.split(BATCH_RESIDUES) if reading.batch else ()
+    outcomes = [work(batch) for batch in batches]
+    return len(sources), reading._replace(batch=None, rows=np.empty(0, int)), outcomes
+
+
+def _record(reading: Reading, journal: Journal) -> None:
+    journal.passed_over += reading.passed_over
+    for failure in reading.failures:
+        journal.fail(failure)
+    for note in reading.notes:
+        journal.note(note)
+
+
+def _unchanged(batch: Batch) -> Batch:
+    return batch
+
+
+class _Quiet(Journal):
+    def show(self, message: str, *, failed: bool) -> None:
+        pass

@@ -1,0 +1,70 @@
+"""From a file's bytes to its text, within the size limit."""
+
+import bz2
+import codecs
+import lzma
+from contextlib import ExitStack
+from io import BufferedIOBase, BytesIO
+from pathlib import Path
+
+from isal import igzip, isal_zlib
+
+from opusdb.runtime.errors import OpusError
+from opusdb.structures.sources import DAMAGED, MAX_BYTES, TOO_LARGE, Source
+
+_BLOCK = 1 << 18
+_TRUSTED_BYTES = 1 << 26  # a larger text is measured before any more of it is kept
+
+
+class NotAStructureError(OpusError):
+    """The file holds something else, which is no failure for a stray file in a folder."""
+
+
+def read_text(source: Source) -> bytes:
+    """Decompressed by content, whatever the name, with plain line ends."""
+    try:
+        with ExitStack() as stack:
+            text = _read_within_limit(_open(source, stack), source.size)
+    except (*DAMAGED, isal_zlib.error) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise OpusError(f"{error.strerror.lower()}; check the path") from None
+        raise OpusError(f"the compressed data is cut short or damaged ({error}); fetch it again")  # noqa: B904
+    if b"\0" in text:
+        raise OpusError("has NUL bytes among its text, so it is damaged; fetch it again")
+    if b"\r" in text:
+        text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    # Files that were saved with a byte-order mark and then joined have it in the middle.
+    return text if text.isascii() else text.replace(codecs.BOM_UTF8, b"")
+
+
+def _open(source: Source, stack: ExitStack) -> BufferedIOBase:
+    file = BytesIO(source.data or b"") if source.path is None else Path(source.path).open("rb")  # noqa: SIM115
+    magic = stack.enter_context(file).read(6)
+    file.seek(0)
+    if magic.startswith(b"\x1f\x8b"):
+        return stack.enter_context(igzip.IGzipFile(fileobj=file))  # type: ignore[no-untyped-call]
+    if magic.startswith(b"BZh"):
+        return stack.enter_context(bz2.BZ2File(file))
+    if magic.startswith(b"\xfd7zXZ"):
+        return stack.enter_context(lzma.LZMAFile(file))
+    return file
+
+
+def _read_within_limit(stream: BufferedIOBase, stored_size: int) -> bytes:
+    blocks = [stream.read(_BLOCK)]
+    if b"\0" in blocks[0][:1024]:
+        raise NotAStructureError(
+            "not plain text (binary, UTF-16, or an archive without .tar or .zip in its name); "
+            "give PDB or mmCIF text"
+        )
+    size = len(blocks[0])
+    while size % _BLOCK == 0 and (block := stream.read(_BLOCK)):
+        size += len(block)
+        if max(size, stored_size) > MAX_BYTES:
+            raise OpusError(TOO_LARGE)
+        if size <= _TRUSTED_BYTES:
+            blocks.append(block)
+    if size > _TRUSTED_BYTES:
+        stream.seek(0)
+        return stream.read(size)
+    return b"".join(blocks)
