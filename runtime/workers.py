@@ -18,6 +18,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 _TASKS_AHEAD = 4  # a worker; bounds the memory that finished work can take
+_KEPT_BLOCK = 32_000_000
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,9 @@ class Workers:
 
     def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Generator[Outcome]:
         """Outcomes in the order of the tasks. A single task starts no process."""
+        # Freeing one large block tells glibc to keep blocks of that size. Otherwise it hands every
+        # temporary array back to the system, and page faults take a fifth of the time.
+        bytes(_KEPT_BLOCK)
         jobs = self.jobs or _cores()
         tasks = iter(tasks)
         first = list(islice(tasks, max(jobs, 2)))

@@ -13,6 +13,7 @@ TERMINAL_O = 4  # stands in for O at the end of a chain
 ROLES = {"N": N, "CA": CA, "C": C, "O": O} | dict.fromkeys(["OT1", "OC1", "O1", "OCT1"], TERMINAL_O)
 WATERS = (b"HOH", b"WAT", b"SOL", b"TIP", b"DOD")
 MAX_COORDINATE = 1e5  # Å
+NO_PROTEIN = "has no protein chain (no linked amino acids with a CA atom); check the file"
 
 _FORCE_FIELD_NAMES = {
     "C": "CYX CYM CYN CYS1 CYS2 CYSH CYSD CYD CYZ CSS",

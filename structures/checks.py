@@ -5,38 +5,56 @@ import numpy as np
 from opusdb.structures.batch import CA, Array, Batch, C, N, O
 from opusdb.structures.links import squared_distances
 
-_SHORTEST_BOND, _LONGEST_BOND = 0.5, 2.5  # Å; loose, so that crude models are still scored
-_STRAIGHT = 0.99  # squared cosine of CA-C-O beyond which the frame has no y axis
+_COINCIDENT = 0.3  # Å
+_PLACEHOLDER = 500.0  # Å; a nearer stray atom is a flaw of the model, which the scores charge for
+_STRAIGHT = 0.9999  # squared cosine of CA-C-O beyond which the frame has no y axis
+_REAL_BOND = (0.9, 2.0)  # Å
 
 
 def drop_impossible_atoms(batch: Batch) -> list[str]:
-    """Marks coincident or far-flung N, C and O atoms as missing, in place, and says where."""
+    """Marks coincident and absurdly distant N, C and O atoms as missing, in place, and says so."""
     xyz = batch.xyz
-    to_c, to_o = xyz[:, C] - xyz[:, CA], xyz[:, O] - xyz[:, C]
-    ca_c, c_o = np.einsum("rk,rk->r", to_c, to_c), np.einsum("rk,rk->r", to_o, to_o)
-    straight = np.einsum("rk,rk->r", to_c, to_o) ** 2 > _STRAIGHT * ca_c * c_o
+    n_ca, ca_c, c_o = _squared_bonds(xyz)
+    turn = (squared_distances(xyz[:, CA], xyz[:, O]) - ca_c - c_o) / 2
     stacked = np.zeros(len(batch), bool)
-    stacked[1:] = squared_distances(batch.ca[1:], batch.ca[:-1]) < _SHORTEST_BOND**2
+    stacked[1:] = squared_distances(batch.ca[1:], batch.ca[:-1]) < _COINCIDENT**2
     stacked[batch.chain_offsets[:-1]] = False
     stacked[:-1] |= stacked[1:]
 
-    bad_n = stacked | _impossible(squared_distances(xyz[:, N], xyz[:, CA]))
-    bad_c = stacked | _impossible(ca_c)
-    bad_o = bad_c | straight | _impossible(c_o)
-    bad = (bad_n | bad_o).nonzero()[0]
-    if not len(bad):
-        return []
+    bad_n = stacked | _outside(n_ca, _COINCIDENT, _PLACEHOLDER)
+    bad_c = stacked | _outside(ca_c, _COINCIDENT, _PLACEHOLDER)
+    bad_o = bad_c | _outside(c_o, _COINCIDENT, _PLACEHOLDER) | (turn**2 > _STRAIGHT * ca_c * c_o)
     xyz[bad_n, N] = xyz[bad_c, C] = xyz[bad_o, O] = np.nan
-    models = batch.model_offsets.searchsorted(bad, "right") - 1
+    return describe_residues(batch, bad_n | bad_o, "coincident or absurdly placed atoms")
+
+
+def distorted_residues(batch: Batch) -> Array:
+    """(R,) whether a residue has a bond that no real structure has: not fit for the reference."""
+    distorted: Array = _outside(_squared_bonds(batch.xyz), *_REAL_BOND).any(axis=0)
+    return distorted
+
+
+def describe_residues(batch: Batch, flawed: Array, flaw: str) -> list[str]:
+    """One line for each file with such residues."""
+    residues = flawed.nonzero()[0]
+    models = batch.model_offsets.searchsorted(residues, "right") - 1
     files: dict[str, list[int]] = {}
-    for model, residue in zip(models.tolist(), bad.tolist(), strict=True):
-        files.setdefault(batch.models[model].file, []).append(residue)
+    for model, number in zip(models.tolist(), batch.numbers[residues].tolist(), strict=True):
+        files.setdefault(batch.models[model].file, []).append(number)
     return [
-        f"{file}: {len(residues)} residue(s), the first numbered {batch.numbers[residues[0]]}, have "
-        "coincident or misplaced backbone atoms; windows that need those atoms are left out"
-        for file, residues in files.items()
+        f"{file}: {flaw} in {len(numbers)} residue(s), first at {numbers[0]}; "
+        "windows that need them are left out"
+        for file, numbers in files.items()
     ]
 
 
-def _impossible(squared_bonds: Array) -> Array:
-    return (squared_bonds < _SHORTEST_BOND**2) | (squared_bonds > _LONGEST_BOND**2)
+def _squared_bonds(xyz: Array) -> Array:
+    """(3, R): N-CA, CA-C and C-O."""
+    atoms = xyz.transpose(1, 2, 0).copy()
+    bonds = atoms[1:] - atoms[:-1]
+    squares: Array = np.einsum("bkr,bkr->br", bonds, bonds)
+    return squares
+
+
+def _outside(squares: Array, low: float, high: float) -> Array:
+    return (squares < low**2) | (squares > high**2)

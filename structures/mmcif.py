@@ -12,12 +12,13 @@ from opusdb.structures.batch import Array
 from opusdb.structures.text import NotAStructureError
 
 _BLOCK_START = re.compile(rb"^[ \t]*data_", re.M | re.I)
+_ATOM_TAG = re.compile(rb"(\n|loop_)[ \t]*_atom_site\.\w")
 _QUOTED_ROLES = {quote + name + quote: ROLES[name] for name in ROLES for quote in ("", '"', "'")}
 
 
 def is_mmcif(text: bytes) -> bool:
-    tag = text.find(b"_atom_site.")
-    return tag >= 0 and bool(re.search(rb"^(loop_)?[ \t]*_atom_site\.\w", text, re.M))
+    """By content. Most PDB files have no underscore at all, which is the quickest to rule out."""
+    return b"_" in text and b"_atom_site." in text and bool(_ATOM_TAG.search(text))
 
 
 def read_document(text: bytes) -> tuple[cif.Document, cif.Block]:

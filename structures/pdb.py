@@ -13,14 +13,14 @@ import gemmi
 import numpy as np
 
 from opusdb.runtime.errors import OpusError
-from opusdb.structures.atoms import ROLES, WATERS, Atoms, amino_acid_of
+from opusdb.structures.atoms import NO_PROTEIN, ROLES, WATERS, Atoms, amino_acid_of
 from opusdb.structures.batch import CA, Array
 from opusdb.structures.text import NotAStructureError
 
 _BLANK = ord(" ")
 _WIDTH = 76  # up to the end of the segid
 _COORDINATES_END = 54
-_LINES_A_CALL = 10_000
+_RECORD = np.frombuffer(b"ATOM         CA  GLY A   1".ljust(_COORDINATES_END) + b"\n", np.uint8)
 
 
 def _word(text: str | bytes) -> int:
@@ -34,7 +34,7 @@ _SPELLINGS = {
 }
 _NAMES = np.array([*sorted(_SPELLINGS), 2**32 - 1], np.uint32)
 _NAME_ROLES = np.array([_SPELLINGS.get(name, CA) for name in _NAMES.tolist()], np.uint8)
-_WATERS = np.array([_word(name) for name in WATERS], np.uint32)
+_WATERS = np.array([[_word(name)] for name in WATERS], np.uint32)
 
 
 class Lines(NamedTuple):
@@ -111,9 +111,9 @@ def _backbone_lines(lines: Lines) -> tuple[Array, Array]:
     last = lines.atoms[-1]
     if last == len(lines.starts) - 1 and lines.lengths[last] < _COORDINATES_END:
         raise OpusError(f"ends in the middle of line {last + 1}; fetch the whole file")
-    residues = lines.field(lines.atoms, 17, "<u4") & 0xFFFFFF
-    for water in _WATERS:
-        wanted &= residues != water
+    wanted &= (lines.field(lines.atoms, 17, "<u4") & 0xFFFFFF != _WATERS).all(axis=0)
+    if not wanted.any():
+        raise OpusError(NO_PROTEIN)
     return lines.atoms[wanted], _NAME_ROLES[places[wanted]]
 
 
@@ -145,27 +145,22 @@ def _is_number(shape: int) -> bool:
     return bool(_PLAIN_NUMBER.fullmatch(shape.to_bytes(8, "little")))
 
 
-@cache
-def _blank_records() -> Array:
-    """Records that hold only a serial number, by which gemmi's atoms are put back in order."""
-    record = np.frombuffer(b"ATOM   0000  CA  GLY".ljust(_COORDINATES_END) + b"\n", np.uint8)
-    records = np.tile(record, (_LINES_A_CALL, 1))
-    records[:, 7:11] = np.indices((10,) * 4, np.uint8).reshape(4, -1).T + ord("0")
-    return records
-
-
 def _parse_with_gemmi(table: Array) -> tuple[Array, Array]:
-    numbers, xyz = np.empty(len(table), np.int32), np.empty((len(table), 3))
-    for start in range(0, len(table), _LINES_A_CALL):
-        part = table[start : start + _LINES_A_CALL]
-        records = _blank_records()[: len(part)].copy()
-        records[:, 22:26] = part[:, 22:26]
-        records[:, 30:54] = part[:, 30:54]
-        flat = gemmi.FlatStructure(gemmi.read_pdb_string(records.tobytes()))
-        order = flat.serials + start
-        numbers[order], xyz[order] = flat.resnums, flat.pos
-    numbers[numbers == np.iinfo(np.int32).min] = 0  # left blank
-    return numbers, xyz
+    """Residue numbers and coordinates, in order.
+
+    The atoms go in as one residue, which gemmi can neither regroup nor spend time building. So the
+    residue number travels as the serial number, whose field is one column wider.
+    """
+    records = np.empty((len(table), len(_RECORD)), np.uint8)
+    records[:] = _RECORD
+    records[:, 6:10] = table[:, 22:26]
+    records[:, 30:54] = table[:, 30:54]
+    hybrid36 = (table[:, 22] >= ord("A")).nonzero()[0]
+    records[hybrid36, 10] = ord("0")
+    flat = gemmi.FlatStructure(gemmi.read_pdb_string(records.tobytes()))
+    numbers = np.array(flat.serials)
+    numbers[hybrid36] = (numbers[hybrid36] - 100_000) // 36 + 10_000
+    return numbers, np.array(flat.pos)
 
 
 def _code(column: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 from opusdb.runtime.errors import OpusError
 from opusdb.runtime.journal import Journal
 from opusdb.runtime.workers import Workers
-from opusdb.structures.atoms import MAX_COORDINATE, Atoms, join_atoms
+from opusdb.structures.atoms import MAX_COORDINATE, NO_PROTEIN, Atoms, join_atoms
 from opusdb.structures.batch import Array, Batch, Header, Model
 from opusdb.structures.checks import drop_impossible_atoms
 from opusdb.structures.headers import mmcif_header, pdb_header
@@ -92,11 +92,7 @@ def read_sources(sources: Sequence[Source], *, headers: bool = False) -> Reading
         return Reading(None, np.empty(0, int), failures, [], passed_over)
     batch, rows = build_batch(join_atoms(parts), models)
     with_protein = {model.file for model in batch.models}
-    failures += [
-        f"{name}: has no protein chain (no linked amino acids with a CA atom); check the file"
-        for name in parsed
-        if name not in with_protein
-    ]
+    failures += [f"{name}: {NO_PROTEIN}" for name in parsed if name not in with_protein]
     notes = drop_impossible_atoms(batch)
     return Reading(batch if len(batch) else None, rows, failures, notes, passed_over)
 
