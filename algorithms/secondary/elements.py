@@ -5,9 +5,9 @@ import numpy as np
 from opusdb.algorithms.secondary.assignment import Assignment, Elements
 from opusdb.algorithms.secondary.codes import STRAND
 from opusdb.algorithms.secondary.ladders import bulge_residues, find_gaps, find_rungs
+from opusdb.algorithms.secondary.runs import unbroken_links
 from opusdb.algorithms.secondary.sheets import number_sheets, pair_strands
 from opusdb.structures.batch import Array, Batch, owners
-from opusdb.structures.links import trace_links
 
 
 def describe(batch: Batch, codes: Array, kinks: Array | None = None) -> Assignment:
@@ -16,7 +16,7 @@ def describe(batch: Batch, codes: Array, kinks: Array | None = None) -> Assignme
     An element is a stretch of one code without a break. A new one also starts at each of the
     residues whose indices are in `kinks`.
     """
-    links = trace_links(batch)
+    links = unbroken_links(batch)
     opens = ~np.roll(links, 1) | (codes != np.roll(codes, 1))
     if kinks is not None:
         opens[kinks] = True

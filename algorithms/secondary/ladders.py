@@ -12,7 +12,7 @@ MAX_WIDTH = 6.2  # Å between the CA atoms of a rung
 MAX_FLANK = 6.8  # Å, the mean of the two pairs on either side of it
 MIN_SEPARATION = 3  # residues along one chain, as in the tightest hairpin
 MAX_BULGE = 2  # extra residues on one strand
-MAX_BULGE_STEP = 3  # residues from rung to rung on the other strand
+MAX_BULGE_STEP = 2  # residues from rung to rung on the other strand
 
 
 class Rungs(NamedTuple):
