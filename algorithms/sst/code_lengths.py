@@ -10,7 +10,7 @@ from opusdb.algorithms.sst.superposition import EPSILON, Fit, ideal
 from opusdb.structures.batch import Array
 
 STEP_SIGMA = 0.4  # Å, of the distance from one CA to the next
-END_SIGMA, MAX_END_SIGMA = 0.2, 3.0  # Å, of a segment's span: for each step, and in all
+END_SIGMA, MAX_END_SIGMA = 0.1, 3.0  # Å, of a segment's span: for each step, and in all
 _NAT = math.log2(math.e)  # in bits
 _LATTICE = 1 / 12  # the quantising constant in one dimension
 _RISSANEN = 2.865  # makes the probabilities of log* sum to 1
