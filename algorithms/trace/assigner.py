@@ -15,13 +15,13 @@ from opusdb.structures.links import run_offsets
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 BLOCK = 1500  # residues at a time, so that the layers stay in the processor's cache
-SHORTEST_RUN = 4
+SHORTEST_RUN = 4  # residues, as for SST
 
 
 def assign_trace(batch: Batch) -> Assignment:
     """H, G, I, E or C for each residue, with the probability that DSSP gives the same state.
 
-    Runs too short to assign get '-' and a confidence of NaN.
+    Runs too short to assign, and points heaped on each other, get '-' and a confidence of 0.
     """
     codes, confidence = np.empty(len(batch), np.uint8), np.empty(len(batch))
     start = 0
@@ -46,7 +46,7 @@ def _predict(batch: Batch) -> tuple[Array, Array]:
     codes, confidence = decide(_network()(trace)[0])
     lengths = np.diff(run_offsets(trace.links))
     short = np.repeat(lengths < SHORTEST_RUN, lengths)
-    codes[short], confidence[short] = UNASSIGNED, np.nan
+    codes[short], confidence[short] = UNASSIGNED, 0
     return codes, confidence
 
 

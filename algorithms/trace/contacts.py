@@ -10,7 +10,7 @@ CONTACTS = 6
 CUTOFF = 6.8  # Å between peptide centres; bonded peptides are about 4.9 Å apart
 FADE = 0.25  # Å
 CELL = 5.0  # Å
-MAX_IN_CELL = 10  # a protein averages one peptide a cell
+MAX_IN_CELL = 8  # a protein averages one CA a cell
 
 
 def nearest_peptides(centres: Array, links: Array, model_offsets: Array) -> tuple[Array, Array]:
@@ -20,7 +20,7 @@ def nearest_peptides(centres: Array, links: Array, model_offsets: Array) -> tupl
     the order of chains would break, changes nothing. Empty places have weight 0.
     """
     count = len(centres)
-    peptides = np.flatnonzero(links & ~_crowded(centres, model_offsets))
+    peptides = np.flatnonzero(links)
     pairs = close_pairs(centres[peptides], np.searchsorted(peptides, model_offsets), CUTOFF)
     first, second = peptides[pairs[0]], peptides[pairs[1]]
     apart = second - first > 1
@@ -40,12 +40,12 @@ def nearest_peptides(centres: Array, links: Array, model_offsets: Array) -> tupl
     return partners[:-1], np.clip((reach[-1] - reach[:-1]) / FADE, 0, 1)
 
 
-def _crowded(centres: Array, model_offsets: Array) -> Array:
-    """(R,) points packed as no protein can be, whose pairs would grow with their square."""
-    cells = np.floor(centres / CELL).astype(np.int64)
+def crowded(points: Array, model_offsets: Array) -> Array:
+    """Which of (R, 3) points are packed as no protein is: their pairs would grow as R²."""
+    cells = np.floor(points / CELL).astype(np.int64)
     keys = owners(model_offsets)
     for column in cells.T:
         keys = keys * 4099 + column  # a prime, and 2 µm of cells: more than any structure spans
     _, cell_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    crowded: Array = counts[cell_of] > MAX_IN_CELL
-    return crowded
+    too_many: Array = counts[cell_of] > MAX_IN_CELL
+    return too_many

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from opusdb.algorithms.trace.contacts import nearest_peptides
-from opusdb.algorithms.trace.runs import CA_STEP, chain_noise, noisy_links, step_lengths
+from opusdb.algorithms.secondary.runs import CA_STEP, unbroken_links
+from opusdb.algorithms.trace.contacts import crowded, nearest_peptides
 from opusdb.structures.batch import Array, Batch, owners
 from opusdb.structures.links import run_offsets
 
@@ -37,9 +37,8 @@ class Features(NamedTuple):
 
 def trace_features(batch: Batch) -> Features:
     """Reads only the CA atoms and the offsets."""
-    lengths = step_lengths(batch)
-    noise = chain_noise(lengths, batch.chain_offsets)
-    links = noisy_links(lengths, noise)
+    collapsed = crowded(batch.ca, batch.model_offsets)
+    links = unbroken_links(batch) & ~collapsed & ~np.roll(collapsed, -1)
     runs = run_offsets(links)
     run_of, rows = owners(runs), np.arange(len(batch))
     window = np.clip(
@@ -54,13 +53,13 @@ def trace_features(batch: Batch) -> Features:
     }
     before, step, after = -around[-1], around[1], around[2] - around[1]
     basis = np.stack([before, step, after, _cross(before, step), _cross(step, after)])
+    step_error = CA_STEP * (_length(step) - 1) * links  # tells the network how noisy the trace is
     local = [
         *(_length(around[last] - around[first]) for first, last in SPANS),
         dot(basis[3], after),
         dot(_cross(around[-2], step), around[3]),
-        np.where(links, lengths - CA_STEP, 0),
-        np.log(np.where(links, np.abs(lengths - CA_STEP), 0) + FINEST_ERROR),
-        np.log(noise + FINEST_ERROR),
+        step_error,
+        np.log(np.abs(step_error) + FINEST_ERROR),
         window[REACH - 1] == rows,
         links,
     ]
