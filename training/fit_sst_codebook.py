@@ -30,7 +30,7 @@ PAULING_COREY = (
 # Radius, rise and twist. Left free, 3₁₀ and π drift into α and stop meaning what their names say.
 GEOMETRY_BOUNDS = {
     "H": [(2.2, 2.4), (1.4, 1.6), (95, 105)],
-    "G": [(1.8, 2.0), (1.85, 2.05), (113, 125)],
+    "G": [(1.8, 2.0), (1.85, 2.05), (116, 125)],
     "I": [(2.65, 2.85), (0.95, 1.18), (80, 87)],
     "E": [(0.8, 1.1), (3.1, 3.5), (160, 180)],
 }

@@ -9,10 +9,13 @@ from opusdb.structures.links import squared_distances
 from opusdb.structures.neighbours import close_pairs
 
 MAX_WIDTH = 6.2  # Å between the CA atoms of a rung
+MIN_WIDTH = 3.5  # Å; a rung with any pair closer than this is a clash
 MAX_FLANK = 6.8  # Å, the mean of the two pairs on either side of it
 MIN_SEPARATION = 3  # residues along one chain, as in the tightest hairpin
-MAX_BULGE = 2  # extra residues on one strand
-MAX_BULGE_STEP = 2  # residues from rung to rung on the other strand
+# Residues from one rung to the next along each strand, in order of preference: in register, with
+# at most one rung missing, or with one or two extra residues on either strand.
+_STEPS = np.array([(1, 1), (2, 2), (1, 2), (2, 1), (2, 3), (3, 2), (1, 3), (3, 1), (2, 4), (4, 2)])
+_RIVALS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
 
 
 class Rungs(NamedTuple):
@@ -55,7 +58,12 @@ def find_rungs(ca: Array, links: Array, model_offsets: Array, candidates: Array)
     # A diagonal pair can be as close as a rung, but its pleats point opposite ways.
     pleats = np.einsum("rk,rk->r", before_i + after_i - 2 * at_i, before_j + after_j - 2 * at_j)
     rungs = Rungs(i, j, parallel, np.sqrt(squared_distances(at_i, at_j)), flanks)
-    return rungs.take(np.flatnonzero((pleats > 0) & (flanks.mean(axis=0) < MAX_FLANK)))
+    clear = np.minimum(rungs.width, flanks.min(axis=0)) > MIN_WIDTH
+    rungs = rungs.take(np.flatnonzero((pleats > 0) & clear & (flanks.mean(axis=0) < MAX_FLANK)))
+
+    # Across from a bulge, a residue is near two of the other strand. It pairs with the nearer.
+    rival_widths = np.append(rungs.width, np.inf)[_rungs_at(rungs, _RIVALS)]
+    return rungs.take(np.flatnonzero(rungs.width <= rival_widths.min(axis=0)))
 
 
 class Gaps(NamedTuple):
@@ -67,28 +75,20 @@ class Gaps(NamedTuple):
 
 
 def find_gaps(rungs: Rungs, links: Array) -> Gaps:
-    """Join each rung to the nearest that continues its ladder, directly or past a bulge."""
-    onward = np.where(rungs.parallel, 1, -1)
-    order = np.lexsort((rungs.second, rungs.first))
-    firsts = rungs.first[order]
-    low = np.searchsorted(firsts, rungs.first, "right")
-    counts = np.searchsorted(firsts, rungs.first + MAX_BULGE_STEP + MAX_BULGE, "right") - low
-    this, following = np.repeat(np.arange(len(order)), counts), order[ranges(low, counts)]
-
-    along = rungs.first[following] - rungs.first[this]
-    across = (rungs.second[following] - rungs.second[this]) * onward[this]
-    shorter = np.minimum(along, across)
-    near = (shorter > 0) & (shorter <= MAX_BULGE_STEP) & (abs(along - across) <= MAX_BULGE)
-    this, following, steps = this[near], following[near], np.stack([along[near], across[near]])
+    """Join each rung to the next of its ladder: in register if it can be, else past a bulge."""
+    found = _rungs_at(rungs, _STEPS)
+    this = np.flatnonzero((found >= 0).any(axis=0))
+    choices = (found[:, this] >= 0).argmax(axis=0)
+    following = found[choices, this]
 
     runs = np.cumsum(~links)
-    joined = np.flatnonzero(
-        (rungs.parallel[this] == rungs.parallel[following])
-        & (runs[rungs.first[this]] == runs[rungs.first[following]])
-        & (runs[rungs.second[this]] == runs[rungs.second[following]])
+    kept = (runs[rungs.first[this]] == runs[rungs.first[following]]) & (
+        runs[rungs.second[this]] == runs[rungs.second[following]]
     )
-    nearest = joined[np.diff(this[joined], prepend=-1) != 0]
-    return Gaps(this[nearest], following[nearest], steps[:, nearest])
+    # A rung that is reached in register is not also the far side of a bulge.
+    in_register = _STEPS[choices, 0] == _STEPS[choices, 1]
+    kept &= in_register | ~np.isin(following, following[in_register])
+    return Gaps(this[kept], following[kept], _STEPS[choices[kept]].T)
 
 
 def gap_starts(rungs: Rungs, gaps: Gaps) -> Array:
@@ -102,3 +102,15 @@ def bulge_residues(rungs: Rungs, gaps: Gaps) -> Array:
     extra = np.maximum(gaps.steps - gaps.steps[::-1], 0)
     starts = gap_starts(rungs, gaps) + (gaps.steps[::-1] + 1) // 2
     return ranges(starts.ravel(), extra.ravel())
+
+
+def _rungs_at(rungs: Rungs, steps: Array) -> Array:
+    """(S, K) the rung of the same sense that lies each of (S, 2) steps on from each, or -1."""
+    stride = 1 << 32
+    keys = rungs.first * stride + 2 * rungs.second + rungs.parallel
+    order = np.argsort(keys)
+    wanted = keys + steps[:, :1] * stride + steps[:, 1:] * np.where(rungs.parallel, 2, -2)
+    found = np.empty_like(wanted)
+    # Searching in order is several times faster.
+    found[:, order] = order.take(np.searchsorted(keys[order], wanted[:, order]), mode="clip")
+    return np.where(keys[found] == wanted, found, -1)

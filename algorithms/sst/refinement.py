@@ -15,9 +15,8 @@ MAX_HELIX_RUNG = 6.5  # Å from CA i to CA i + 3
 MAX_HELIX_GROWTH = 3  # residues at each end
 MAX_JOINT_RUNG = 8.0  # Å, the same distance across the residue that two helices share
 
-MIN_EXTENSION = 5.8  # Å from CA i - 1 to CA i + 1
-MAX_STRAND_RUNG = 5.4  # Å
-STRAND_ALLOWANCE = 0.1  # Å more, for each end of the rung that the message calls a strand
+MIN_EXTENSION = 5.7  # Å from CA i - 1 to CA i + 1
+MAX_STRAND_RUNG = 5.6  # Å
 MAX_STRAND_FLANK = 6.2  # Å, each of the pairs next to the rung
 
 
@@ -54,16 +53,16 @@ def refined_codes(ca: Array, links: Array, model_offsets: Array, pieces: Pieces)
 
 
 def _in_ladders(ca: Array, links: Array, model_offsets: Array, free: Array, stated: Array) -> Array:
-    """(R,) whether a residue is on a firm rung, or between two of one ladder."""
+    """(R,) whether a residue is in a ladder, or on a lone rung of a `stated` strand."""
     rungs = find_rungs(ca, links, model_offsets, free & (_span(ca, -1, 1) > MIN_EXTENSION))
-    allowance = STRAND_ALLOWANCE * stated
-    narrow = rungs.width < MAX_STRAND_RUNG + allowance[rungs.first] + allowance[rungs.second]
-    rungs = rungs.take(np.flatnonzero(narrow & (rungs.flanks.max(axis=0) < MAX_STRAND_FLANK)))
+    firm = (rungs.width < MAX_STRAND_RUNG) & (rungs.flanks.max(axis=0) < MAX_STRAND_FLANK)
+    rungs = rungs.take(np.flatnonzero(firm))
     gaps = find_gaps(rungs, links)
 
     laddered = np.zeros(len(ca), bool)
-    laddered[rungs.first] = laddered[rungs.second] = True
-    laddered[ranges(gap_starts(rungs, gaps).ravel(), gaps.steps.ravel())] = True
+    laddered[ranges(gap_starts(rungs, gaps).ravel(), gaps.steps.ravel() + 1)] = True
+    backed = stated[rungs.first] | stated[rungs.second]
+    laddered[rungs.first[backed]] = laddered[rungs.second[backed]] = True
     return laddered
 
 

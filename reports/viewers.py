@@ -1,0 +1,219 @@
+"""Scripts that show assigned secondary structure in PyMOL and ChimeraX.
+
+Both take one row for each element, coil included, in order. A row has `file`, `path` (None where no
+viewer can open the file), `state`, `author_chain`, `segid`, `first_number`, `first_icode`,
+`last_number`, `last_icode`, `code`, `sheet` and `ca_only`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from opusdb.algorithms.secondary.codes import HELICES, TURNS
+
+Row = Mapping[str, Any]
+
+# Okabe and Ito's palette: warm for helices by type, and the rest in turn for sheets.
+HELIX_COLOURS = {"H": "D55E00", "G": "E69F00", "I": "CC79A7"}
+SHEET_COLOURS = ("0072B2", "009E73", "F0E442", "56B4E9")
+LONE_STRAND_COLOUR, TURN_COLOUR, COIL_COLOUR = "555555", "888888", "BBBBBB"
+FIRST_CHIMERAX_ID = 101  # clear of the models that a session is likely to have open
+
+# Residues are matched by walking the file in order, not by selections: numbers may repeat or run
+# backwards, and no name is ever parsed as a command.
+_PYMOL_FUNCTIONS = """\
+import bz2, gzip, itertools, lzma, re
+from pymol import cmd
+
+def opusdb_load(name, path):
+    with open(path, "rb") as stream:
+        content = stream.read()
+    for magic, module in (b"\\x1f\\x8b", gzip), (b"BZh", bz2), (b"\\xfd7zXZ", lzma):
+        if content.startswith(magic):
+            content = module.decompress(content)
+    text = content.decode("ascii", "ignore")
+    if "ENDMDL" not in text and re.search("(?m)^MODEL ", text):  # as CASP writes them
+        text = re.sub("(?m)^END *", "ENDMDL", text)
+    cmd.delete(name)
+    cmd.load_raw(text, "cif" if "_atom_site." in text else "pdb", name, discrete=1, multiplex=0)
+
+def opusdb_style(name, ca_only, elements):
+    cmd.set("retain_order", 1, name)
+    cmd.sort(name)
+    atoms = []
+    cmd.iterate(name, "atoms.append((chain, resi, segi, index))", space={"atoms": atoms})
+    groups = itertools.groupby(atoms, lambda atom: atom[:3])
+    residues = [(key, [atom[3] for atom in own]) for key, own in groups]
+
+    def find(start, chain, segid, resi):
+        for place in itertools.chain(range(start, len(residues)), range(start)):
+            key = residues[place][0]
+            if key[:2] == (chain, resi) and segid in ("", key[2]):
+                return place
+
+    styles, end = {}, -1
+    for chain, segid, first, last, ss, colour in elements:
+        start = find(end + 1, chain, segid, first)
+        stop = None if start is None else find(start, chain, segid, last)
+        if stop is None:
+            print("opusdb: %s has no residues %s to %s in chain %r" % (name, first, last, chain))
+            continue
+        end, style = stop, (ss, cmd.get_color_index(colour))
+        styles.update((index, style) for _, own in residues[start : end + 1] for index in own)
+    cmd.alter(name, "ss, color = styles.get(index, ('L', color))", space={"styles": styles})
+    cmd.hide("everything", name)
+    cmd.show("cartoon", name)
+    cmd.set("cartoon_discrete_colors", 1, name)
+    if ca_only:
+        cmd.set("cartoon_trace_atoms", 1, name)
+        cmd.hide("cartoon", name + " and not name CA")
+        for ss, shape in ("H", "oval"), ("S", "arrow"), ("L", "loop"):
+            cmd.cartoon(shape, name + " and ss " + ss)
+
+def opusdb_show(path, models):
+    if path:
+        opusdb_load("_opusdb", path)
+    for name, state, ca_only, elements in models:
+        if path and state <= cmd.count_states("_opusdb"):
+            cmd.delete(name)
+            cmd.create(name, "_opusdb", state, 1, discrete=0)
+        if name in cmd.get_names():
+            opusdb_style(name, ca_only, elements)
+        else:
+            print("opusdb: load model %d yourself as %s, then run this again" % (state, name))
+    cmd.delete("_opusdb")
+"""
+
+
+class _File(NamedTuple):
+    file: str
+    path: str | None
+    name: str  # unique, and safe in either viewer
+    states: dict[int, list[Row]]
+
+
+def pymol_script(structures: Iterable[Row]) -> str:
+    """A .pml script that makes one object of each model."""
+    lines = ["# Secondary structure from opusdb. Run with: pymol FILE.pml", "python"]
+    lines.append(_PYMOL_FUNCTIONS)
+    for file in _files(structures):
+        lines += [f"# {file.file!a}", f"opusdb_show({file.path!a}, ["]
+        for state, rows in file.states.items():
+            name = f"{file.name}_{state}" if len(file.states) > 1 else file.name
+            lines.append(f"    ({name!a}, {state:d}, {bool(rows[0]['ca_only'])}, [")
+            lines += [f"        {_pymol_element(row)!a}," for row in rows]
+            lines.append("    ]),")
+        lines.append("])")
+    return "\n".join([*lines, "python end", "rebuild", "orient", ""])
+
+
+def chimerax_script(structures: Iterable[Row]) -> str:
+    """A .cxc script that opens each file as a model, with an ensemble's members under it."""
+    lines = ["# Secondary structure from opusdb. Run with: chimerax FILE.cxc"]
+    # A command that finds no model stops the script, so files that it cannot open come last.
+    files = sorted(_files(structures), key=lambda file: _chimerax_path(file) is None)
+    for number, file in enumerate(files, FIRST_CHIMERAX_ID):
+        rows = [row for own in file.states.values() for row in own]
+        names = {(row["author_chain"], row["segid"]) for row in rows}
+        by_segid = all(segid for _, segid in names) and len(dict(names)) < len(names)
+
+        lines += ["", f"# {file.file!a}"]
+        if path := _chimerax_path(file):
+            is_mmcif = re.search(r"\.(mm)?cif(\.\w+)?$", str(file.path), re.IGNORECASE)
+            options = "mmcif" if is_mmcif else "pdb segidChains true" if by_segid else "pdb"
+            lines.append(f"open {path} id #{number} name {file.name} format {options}")
+        else:
+            lines.append(f"# Open this file yourself first, as #{number}.")
+        lines += [
+            f"hide #{number} atoms",
+            f"cartoon #{number}",
+            f"color #{number} #{COIL_COLOUR} target c",
+            f"setattr #{number} res ss_type 0",
+            f"setattr #{number} res ss_id 1",
+        ]
+        for state, own in file.states.items():
+            model = f"#{number}.{state:d}" if max(file.states) > 1 else f"#{number}"
+            lines += _chimerax_styles(model, own, "segid" if by_segid else "author_chain")
+    return "\n".join([*lines, "view", ""])
+
+
+def _files(structures: Iterable[Row]) -> Iterator[_File]:
+    taken: set[str] = set()
+    for (file, path), rows in _grouped(structures, lambda row: (row["file"], row["path"])).items():
+        # The prefix keeps a file from being named like a keyword, such as `all` or `model`.
+        stem = name = "ss_" + re.sub(r"[^A-Za-z0-9]+", "_", PurePath(file).name.split(".")[0])[:60]
+        if name.lower() in taken:
+            name = f"{stem}__{len(taken) + 1}"
+        taken.add(name.lower())
+        yield _File(str(file), path and str(path), name, _grouped(rows, lambda row: row["state"]))
+
+
+def _grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> dict[Any, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return groups
+
+
+def _colour(row: Row) -> str:
+    code, sheet = row["code"], row["sheet"]
+    if code in HELICES:
+        return HELIX_COLOURS[code.upper()]
+    if code == "E":
+        return SHEET_COLOURS[(sheet - 1) % len(SHEET_COLOURS)] if sheet else LONE_STRAND_COLOUR
+    return TURN_COLOUR if code in TURNS else COIL_COLOUR
+
+
+def _ribbon(row: Row) -> int:
+    """0 for a loop, 1 for a helix and 2 for a strand, as ChimeraX numbers them."""
+    return 1 if row["code"] in HELICES else 2 if row["code"] == "E" else 0
+
+
+def _ends(row: Row) -> list[tuple[int, str]]:
+    return [(row[f"{end}_number"], row[f"{end}_icode"]) for end in ("first", "last")]
+
+
+def _pymol_element(row: Row) -> tuple[str, ...]:
+    first, last = (f"{number}{icode}" for number, icode in _ends(row))
+    chain, segid = str(row["author_chain"]), str(row["segid"])
+    return chain, segid, first, last, "LHS"[_ribbon(row)], f"0x{_colour(row)}"
+
+
+def _chimerax_path(file: _File) -> str | None:
+    """Quoted, or None: ChimeraX reads no escapes in a path, so some cannot be written."""
+    if file.path and file.path.isprintable():
+        for quote in "\"'":
+            if quote not in file.path:
+                return quote + file.path + quote
+    return None
+
+
+def _chimerax_styles(model: str, rows: list[Row], chain_key: str) -> Iterator[str]:
+    def residues(own: list[Row]) -> str:
+        chains = _grouped(own, lambda row: row[chain_key]).items()
+        return model + "".join(
+            f"{_chimerax_chain(chain)}:{','.join(map(_chimerax_range, elements))}"
+            for chain, elements in chains
+        )
+
+    for ribbon, own in _grouped(rows, _ribbon).items():
+        if ribbon:
+            yield f"setattr {residues(own)} res ss_type {ribbon}"
+    for colour, own in _grouped(rows, _colour).items():
+        if colour != COIL_COLOUR:
+            yield f"color {residues(own)} #{colour} target c"
+
+
+def _chimerax_chain(name: str) -> str:
+    if re.fullmatch(r"[A-Za-z0-9]+", name):
+        return f"/{name}"
+    # Whatever could end the name or the command becomes a wildcard. A blank id is one space.
+    pattern = re.sub(r"[^A-Za-z0-9_.-]", "?", name) or "[ ]"
+    return f'//chain_id=="{pattern}"'
+
+
+def _chimerax_range(row: Row) -> str:
+    ends = sorted(set(_ends(row)))
+    return "-".join(f"{number:d}{re.sub(r'[^A-Za-z]', '', icode)}" for number, icode in ends)
