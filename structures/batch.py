@@ -119,6 +119,12 @@ class Batch:
             self.xyz[residues],
         )
 
+    def take_models(self, wanted: Array) -> Self:
+        """The models for which the (M,) booleans are true."""
+        if wanted.all():
+            return self
+        return self.take_chains(np.repeat(wanted, np.diff(self.model_chains)).nonzero()[0])
+
     def slice(self, start: int, stop: int) -> Self:
         """Models `start` to `stop`, sharing this batch's memory."""
         first, last = self.model_chains[start], self.model_chains[stop]

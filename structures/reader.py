@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -62,10 +63,13 @@ def map_sources(
     workers: Workers,
     journal: Journal,
     *,
-    headers: bool = False,
+    as_entries: bool = False,
 ) -> Iterator[Outcome]:
-    """Reads the sources and does `work` on each batch, in the workers and in order."""
-    for files, reading, outcomes in workers.map(partial(_run, work, headers), _tasks(sources)):
+    """Reads the sources and does `work` on each batch, in the workers and in order.
+
+    An entry is the first model of a file, with its header.
+    """
+    for files, reading, outcomes in workers.map(partial(_run, work, as_entries), _tasks(sources)):
         _record(reading, journal)
         journal.advance(files)
         yield from outcomes
@@ -138,11 +142,14 @@ def _tasks(sources: Iterable[Source]) -> Iterator[list[Source]]:
 
 
 def _run(
-    work: Callable[[Batch], Outcome], headers: bool, sources: list[Source]
+    work: Callable[[Batch], Outcome], as_entries: bool, sources: list[Source]
 ) -> tuple[int, Reading, list[Outcome]]:
-    reading = read_sources(sources, headers=headers)
-    batches = reading.batch.split(BATCH_RESIDUES) if reading.batch else ()
-    outcomes = [work(batch) for batch in batches]
+    reading = read_sources(sources, headers=as_entries)
+    batch = reading.batch
+    if batch and as_entries:
+        later = [a.file == b.file and a.state < b.state for a, b in pairwise(batch.models)]
+        batch = batch.take_models(~np.array([False, *later]))
+    outcomes = [work(part) for part in batch.split(BATCH_RESIDUES)] if batch else []
     return len(sources), reading._replace(batch=None, rows=np.empty(0, int)), outcomes
 
 

@@ -1,0 +1,52 @@
+"""Keeps the CND tables equal to the aggregate of the observations."""
+
+from math import ceil
+
+from opusdb.sql import statement
+from opusdb.store.connection import Connection, run, value
+from opusdb.structures.windows import LENGTHS, coordinate_count, key_bits
+
+COORDINATES = [f"{atom}_{axis}" for atom in ("minus2", "plus2", "minus4", "plus4") for axis in "xyz"]
+
+_ROWS_A_PART = 8_000_000  # about 1.5 GB while it is aggregated
+
+
+def window_key(length: int) -> str:
+    """SQL for the key of an observation's centred window."""
+    shift, mask = key_bits(length)
+    return f"((context_key >> {shift}) & {mask})"
+
+
+def spell(key: str, length: int) -> str:
+    """SQL for the letters of a key."""
+    shifts = range(5 * (length - 1), -1, -5)
+    return f"concat({', '.join(f'chr((64 + (({key} >> {s}) & 31))::INTEGER)' for s in shifts)})"
+
+
+def mark_stale(connection: Connection, condition: str) -> None:
+    """Notes the middle 5-mers of the observations that were just added or are about to go."""
+    run(connection, "CREATE TEMP TABLE IF NOT EXISTS touched (core BIGINT)")
+    run(
+        connection,
+        f"INSERT INTO touched SELECT DISTINCT {window_key(5)} FROM observations WHERE {condition}",
+    )
+
+
+def refresh(connection: Connection, min_count: int) -> None:
+    """Aggregates again every sequence with a marked middle 5-mer, in parts that fit in memory."""
+    middle = f"(key >> (5 * (length - 5) // 2)) & {key_bits(5)[1]}"
+    run(connection, f"DELETE FROM cnd WHERE {middle} IN (FROM touched)")
+    affected = f"SELECT count(*) FROM observations WHERE {window_key(5)} IN (FROM touched)"
+    parts = ceil(value(connection, affected) / _ROWS_A_PART)
+    for part in range(parts):
+        gather = statement("cnd_gather").format(core=window_key(5))
+        run(connection, gather, {"parts": parts, "part": part})
+        for length in LENGTHS:
+            aggregate = statement("cnd_aggregate").format(
+                length=length,
+                key=window_key(length),
+                sequence=spell("key", length),
+                coordinates="|".join(COORDINATES[: coordinate_count(length)]),
+            )
+            run(connection, aggregate, {"min_count": min_count})
+    run(connection, "DROP TABLE IF EXISTS gathered; DROP TABLE touched")

@@ -1,0 +1,66 @@
+"""Hands NumPy columns to DuckDB."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from opusdb.store.connection import Connection, run
+from opusdb.structures.batch import Array
+
+_CHARACTERS = ["", *map(chr, range(1, 128))]
+
+
+class Labels(NamedTuple):
+    """A text column as indices into few values, which saves making a Python string a row."""
+
+    indices: Array
+    values: Sequence[str | None]
+
+
+# NaN and masked values become NULL. A plain list holds text or None.
+Columns = Mapping[str, Array | Labels | Sequence[str | None]]
+
+
+def characters(codes: Array) -> Labels:
+    """ASCII codes as one-letter strings, and 0 as the empty string."""
+    return Labels(codes, _CHARACTERS)
+
+
+def stage(connection: Connection, name: str, columns: Columns) -> str:
+    """Registers the columns as `name`, and returns the subquery that reads them as they are meant."""
+    arrays, selected = {}, []
+    for column, values in columns.items():
+        quoted = identifier(column)
+        if isinstance(values, Labels) and values.values is _CHARACTERS:
+            arrays[column] = values.indices
+            selected.append(f"CASE {quoted} WHEN 0 THEN '' ELSE chr({quoted}) END AS {quoted}")
+        elif isinstance(values, Labels):
+            arrays[column] = values.indices
+            run(connection, f"SET VARIABLE {quoted} = ?::VARCHAR[]", [list(values.values)])
+            selected.append(f"getvariable('{column}')[{quoted}::INTEGER + 1] AS {quoted}")
+        elif isinstance(values, np.ndarray):
+            arrays[column] = values
+            selected.append(quoted)
+        else:
+            arrays[column] = np.array(values, object)
+            selected.append(f"{quoted}::VARCHAR AS {quoted}")
+    connection.register(name, arrays)
+    return f"(SELECT {', '.join(selected)} FROM {name})"
+
+
+def insert(connection: Connection, table: str, columns: Columns, select: str = "*") -> None:
+    source = stage(connection, "incoming", columns)
+    run(connection, f"INSERT INTO {table} BY NAME SELECT {select} FROM {source}")
+
+
+def fetch(connection: Connection, sql: str, parameters: object = None) -> dict[str, Array]:
+    """A query's columns, with NaN for NULL among floats."""
+    return {
+        name: np.ma.filled(column, np.nan if column.dtype.kind == "f" else 0)
+        for name, column in connection.execute(sql, parameters).fetchnumpy().items()
+    }
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

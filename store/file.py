@@ -1,0 +1,123 @@
+"""An opusdb file: making one, recognising one, and opening it to read or write."""
+
+import os
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+
+from opusdb.runtime.errors import OpusError
+from opusdb.sql import statement
+from opusdb.store.connection import Connection, Limits, connect, run, transaction
+
+FORMAT_VERSION = 1
+DEFAULT_MIN_COUNT = 5
+
+
+class Settings(NamedTuple):
+    min_count: int
+    origin: str  # observed; or imported or exported, with CND tables alone
+
+    @property
+    def observed(self) -> bool:
+        return self.origin == "observed"
+
+
+class File:
+    """Holds no connection, and so no lock, between operations."""
+
+    def __init__(self, path: Path, limits: Limits) -> None:
+        self.path = path
+        self.limits = limits
+        self._recognised = False
+
+    @contextmanager
+    def reading(self, allow: Sequence[Path] = ()) -> Iterator[Connection]:
+        if not self.path.is_file():
+            raise OpusError(
+                f"{self.path}: no such database; make one with `opusdb ingest`, or name one with --db"
+            )
+        if Path(f"{self.path}.wal").exists() and os.access(self.path, os.W_OK):
+            self._absorb_log()
+        with connect(self.path, self.limits, allow=allow) as connection:
+            self.settings(connection)
+            yield connection
+
+    @contextmanager
+    def writing(self, allow: Sequence[Path] = ()) -> Iterator[Connection]:
+        """Creates the file if need be."""
+        if not self.path.exists():
+            with new_file(self.path, self.limits, replace=False):
+                self._recognised = True
+        if not self._recognised:  # read-only first, so that a stranger's file stays untouched
+            with self.reading():
+                pass
+        with connect(self.path, self.limits, write=True, allow=allow) as connection:
+            self.settings(connection)
+            yield connection
+
+    def settings(self, connection: Connection) -> Settings:
+        """The file's settings. Raises OpusError unless it is ours, in a format that we know."""
+        try:
+            found = dict(run(connection, "SELECT name, value FROM settings"))
+            version = int(found["format_version"])
+            if version > FORMAT_VERSION:
+                raise OpusError(
+                    f"{self.path}: has format {version}, and this opusdb reads up to "
+                    f"{FORMAT_VERSION}; upgrade opusdb"
+                )
+            settings = Settings(int(found["min_count"]), found["origin"])
+        except (duckdb.ProgrammingError, duckdb.PermissionException, KeyError, ValueError):
+            raise OpusError(
+                f"{self.path}: a DuckDB file, but not one of opusdb's; name another with --db"
+            ) from None
+        self._recognised = True
+        return settings
+
+    def require_observations(self, connection: Connection, action: str) -> None:
+        if not self.settings(connection).observed:
+            raise OpusError(
+                f"{self.path}: holds CND tables alone, with no structures, so it cannot {action}; "
+                "use a database made by `opusdb ingest`"
+            )
+
+    def _absorb_log(self) -> None:
+        """After a crash, committed rows may be in the .wal file alone, and a copy would lack them."""
+        with connect(self.path, self.limits) as connection:
+            self.settings(connection)
+        at_once = self.limits._replace(wait=0)
+        with suppress(OpusError), connect(self.path, at_once, write=True) as connection:
+            run(connection, "CHECKPOINT")
+
+
+def change_setting(connection: Connection, name: str, value: object) -> None:
+    run(connection, "UPDATE settings SET value = ? WHERE name = ?", [str(value), name])
+
+
+@contextmanager
+def new_file(path: Path, limits: Limits, *, replace: bool) -> Iterator[Path]:
+    """An empty database under a temporary name, which becomes `path` only once it is whole."""
+    if not path.absolute().parent.is_dir():
+        raise OpusError(f"{path}: its folder does not exist; make it, or check the path")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
+    defaults = ["format_version", FORMAT_VERSION, "min_count", DEFAULT_MIN_COUNT, "origin", "observed"]
+    try:
+        with connect(draft, limits, write=True) as connection, transaction(connection):
+            run(connection, statement("schema"))
+            run(connection, "INSERT INTO settings VALUES (?, ?), (?, ?), (?, ?)", defaults)
+        yield draft
+        if not replace:
+            with suppress(OSError):  # a link, unlike a rename, loses to a job that came first
+                os.link(draft, path)
+        if replace or not path.exists():
+            Path(f"{path}.wal").unlink(missing_ok=True)
+            draft.replace(path)
+    except OpusError as error:
+        raise OpusError(str(error).replace(str(draft), str(path))) from None
+    finally:
+        for leftover in (draft, Path(f"{draft}.wal")):
+            with suppress(OSError):
+                leftover.unlink()

@@ -1,0 +1,96 @@
+"""The look-ups that scoring needs, as arrays."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from opusdb.runtime.errors import OpusError
+from opusdb.sql import statement
+from opusdb.store.cnd import COORDINATES, window_key
+from opusdb.store.columns import fetch, stage
+from opusdb.store.connection import Connection, run, value
+from opusdb.store.file import File
+from opusdb.structures.batch import Array
+
+
+class Distributions(NamedTuple):
+    """K rows of the CND tables, by ascending key. Lengths 5 and 7 have NaN past column 6."""
+
+    keys: Array
+    counts: Array
+    means: Array  # (K, 12)
+    deviations: Array
+
+
+class Windows(NamedTuple):
+    """W observations."""
+
+    entry_ids: Array
+    reach: Array
+    contexts: Array
+    local: Array  # (W, 12)
+
+
+class Reference:
+    """One consistent view of a database, for as long as its connection is open."""
+
+    def __init__(self, file: File, connection: Connection) -> None:
+        self._file = file
+        self._connection = connection
+        self.settings = file.settings(connection)
+
+    def is_empty(self) -> bool:
+        return not value(self._connection, "SELECT EXISTS (FROM cnd)")
+
+    def require_observations(self, action: str) -> None:
+        self._file.require_observations(self._connection, action)
+
+    def distributions(self, keys: Array, min_count: int) -> Distributions:
+        stage(self._connection, "wanted", {"key": keys})
+        rows = fetch(self._connection, statement("cnd_look_up"), {"min_count": min_count})
+        return Distributions(
+            rows["key"],
+            rows["n"],
+            *(np.stack([rows[f"{kind}_{c}"] for c in COORDINATES], 1) for kind in ("mean", "std")),
+        )
+
+    def windows(self, *, cores: Array, entry_ids: Array | None = None) -> Windows:
+        """The observations with these middle 5-mers, of these entries or of any."""
+        stage(self._connection, "wanted", {"core": cores})
+        condition = f"{window_key(5)} IN (FROM wanted)"
+        if entry_ids is not None:
+            condition += " AND entry_id IN " + stage(self._connection, "ids", {"id": entry_ids})
+        rows = fetch(self._connection, statement("windows").format(condition=condition))
+        local = np.stack([rows[name] for name in COORDINATES], 1)
+        return Windows(rows["entry_id"], rows["reach"], rows["context_key"], local)
+
+    def sharing_9mers(self, keys: Array, groups: Array) -> Array:
+        """(P, 2) distinct pairs of a group and an entry that has one of the group's 9-mers."""
+        stage(self._connection, "wanted", {"key": keys, "grouping_id": groups})
+        rows = fetch(self._connection, statement("homologs").format(key=window_key(9)))
+        return np.stack([rows["grouping_id"], rows["entry_id"]], 1).astype(np.int64)
+
+    def labels(self, entry_ids: Array) -> dict[int, str]:
+        ids = stage(self._connection, "ids", {"id": entry_ids})
+        sql = f"SELECT entry_id, coalesce(pdb_id, name) FROM entries WHERE entry_id IN {ids}"
+        return dict(run(self._connection, sql))
+
+    def find_entries(self, names: Sequence[str]) -> list[int]:
+        """By id, or else by file name. Raises OpusError unless each name means one thing."""
+        found: dict[int, None] = {}
+        for name in names:
+            rows = run(self._connection, statement("find_entries"), {"name": name})
+            ids = sorted({row[1] for row in rows})
+            if not ids:
+                raise OpusError(
+                    f"{self._file.path}: has no entry {name!r}; list them with "
+                    "`opusdb query 'SELECT id, name FROM entries'`"
+                )
+            if len(ids) > 1:
+                raise OpusError(
+                    f"{self._file.path}: {len(ids)} entries are named {name!r}; "
+                    f"give an id: {', '.join(ids[:5])}"
+                )
+            found |= dict.fromkeys(row[0] for row in rows)
+        return list(found)

@@ -1,0 +1,77 @@
+"""Saves results as rows, in place of earlier ones for the same content, method and settings."""
+
+import json
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from itertools import islice
+from typing import NamedTuple
+
+from opusdb.runtime import VERSION
+from opusdb.store.columns import Columns, insert, stage
+from opusdb.store.connection import Connection, run, transaction, value
+from opusdb.store.file import File
+
+_CHUNKS_A_TRANSACTION = 40  # about a million residues: a second or two under the lock
+
+
+class Kind(NamedTuple):
+    """A main table, and the tables whose rows hang on its id."""
+
+    table: str
+    id_column: str
+    details: tuple[str, ...]
+
+
+SCORES = Kind("scores", "score_id", ("residue_scores",))
+ASSIGNMENTS = Kind(
+    "assigned_chains",
+    "assignment_id",
+    ("assigned_residues", "assigned_elements", "assigned_segments", "strand_pairings"),
+)
+
+
+def settings_text(settings: Mapping[str, object]) -> str:
+    return json.dumps(settings, sort_keys=True, ensure_ascii=False)
+
+
+def save(
+    file: File,
+    kind: Kind,
+    chunks: Iterable[Mapping[str, Columns]],
+    method: str,
+    settings: Mapping[str, object],
+) -> None:
+    """A chunk has columns for each table, with ids that count its main rows from 0."""
+    made_by = {
+        "method": method,
+        "settings": settings_text(settings),
+        "version": VERSION,
+        "saved_at": datetime.now(UTC).replace(tzinfo=None),
+    }
+    chunks = iter(chunks)
+    while group := list(islice(chunks, _CHUNKS_A_TRANSACTION)):
+        with file.writing() as connection, transaction(connection):
+            for name, item in made_by.items():
+                run(connection, f"SET VARIABLE run_{name} = ?", [item])
+            digests = [digest for chunk in group for digest in chunk[kind.table]["digest"]]
+            _delete_earlier(connection, kind, {"digest": digests})  # type: ignore[dict-item]
+            stamp = "".join(f", getvariable('run_{name}') AS {name}" for name in made_by)
+            first = value(connection, f"SELECT coalesce(max({kind.id_column}), 0) + 1 FROM {kind.table}")
+            for chunk in group:
+                for table, columns in chunk.items():
+                    ids = [name for name in columns if name.endswith(kind.id_column)]
+                    shifted = ", ".join(f"{name} + {first} AS {name}" for name in ids)
+                    extra = stamp if table == kind.table else ""
+                    insert(connection, table, columns, f"* REPLACE ({shifted}){extra}")
+                first += len(chunk[kind.table]["digest"])
+
+
+def _delete_earlier(connection: Connection, kind: Kind, digests: Columns) -> None:
+    earlier = (
+        f"digest IN {stage(connection, 'saving', digests)} AND method = getvariable('run_method') "
+        "AND settings = getvariable('run_settings') AND saved_at <> getvariable('run_saved_at')"
+    )
+    if value(connection, f"SELECT count(*) FROM {kind.table} WHERE {earlier}"):
+        ids = f"SELECT {kind.id_column} FROM {kind.table} WHERE {earlier}"
+        for table in (*kind.details, kind.table):
+            run(connection, f"DELETE FROM {table} WHERE {kind.id_column} IN ({ids})")

@@ -1,0 +1,161 @@
+"""Rows of a result: converted for Python, or written in any output format."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import IO, Any, Literal
+
+from opusdb.store.columns import Columns, identifier, stage
+from opusdb.store.connection import Connection, Limits, connect, run, scratch_folder
+
+FileFormat = Literal["csv", "tsv", "json", "parquet"]
+
+# A connection, and the subqueries that give the rows part by part. There is at least one.
+Parts = Callable[[], AbstractContextManager[tuple[Connection, Iterator[str]]]]
+
+# A spreadsheet would run a cell that starts like this. A string of our codes, like -CHH, is safe.
+_FORMULA = r"^[=+@\t\r]|^-.*[^-\w.]"
+_COPY_OPTIONS = {
+    "csv": "FORMAT csv",
+    "tsv": "FORMAT csv, DELIMITER '\t'",
+    "json": "FORMAT json",
+    "parquet": "FORMAT parquet, COMPRESSION zstd",
+}
+
+
+class Rows:
+    """A table that is computed or read each time it is asked for, so it holds no lock."""
+
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+
+    @classmethod
+    def from_columns(cls, chunks: Callable[[], Iterable[Columns]]) -> "Rows":
+        @contextmanager
+        def parts() -> Iterator[tuple[Connection, Iterator[str]]]:
+            with connect(None, Limits()) as connection:
+                yield connection, (stage(connection, "part", chunk) for chunk in chunks())
+
+        return cls(parts)
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Each row as a dict."""
+        with self._parts() as (connection, parts):
+            for part in parts:
+                result = connection.execute(f"FROM {part}")
+                names = [column[0] for column in result.description]
+                while rows := result.fetchmany(10_000):
+                    yield from (dict(zip(names, row, strict=True)) for row in rows)
+
+    def __repr__(self) -> str:
+        lines = self.lines()
+        shown = [line for _, line in zip(range(12), lines, strict=False)]
+        return "\n".join([*shown, "..."] if next(lines, None) else shown)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        return list(self)
+
+    def to_pandas(self) -> Any:
+        with self._whole() as result:
+            return result.df()
+
+    def to_arrow(self) -> Any:
+        with self._whole() as result:
+            return result.to_arrow_table()
+
+    def to_polars(self) -> Any:
+        import polars
+
+        with self._whole() as result:
+            return polars.DataFrame(result)
+
+    def lines(self, columns: Sequence[str] | None = None) -> Iterator[str]:
+        """A header and the rows, aligned for reading. Columns widen if a later part needs it."""
+        with self._parts() as (connection, parts):
+            widths: list[int] = []
+            for part in parts:
+                types = _types(connection, part)
+                names = list(columns or types)
+                cells = ", ".join(f"{_cell(n, types[n])} AS c{i}" for i, n in enumerate(names))
+                run(connection, f"CREATE OR REPLACE TEMP TABLE cells AS SELECT {cells} FROM {part}")
+                longest = run(connection, "SELECT coalesce(max(length(COLUMNS(*))), 0) FROM cells")
+                first = not widths
+                widths = list(map(max, widths or map(len, names), longest[0]))
+                sides = [">" if _is_number(types[name]) else "<" for name in names]
+                layout = "  ".join(f"{{:{s}{w}}}" for s, w in zip(sides, widths, strict=True))
+                if first:
+                    yield layout.format(*names).rstrip()
+                result = connection.execute("FROM cells")
+                while rows := result.fetchmany(10_000):
+                    yield from (layout.format(*row).rstrip() for row in rows)
+
+    def write(self, stream: IO[bytes], format: FileFormat) -> None:
+        """JSON is one array of objects. In CSV and TSV, text like a formula gets a leading quote."""
+        with self._parts() as (connection, parts):
+            folder = scratch_folder(connection)
+            files = (_copy(connection, p, folder, format, i) for i, p in enumerate(parts))
+            if format == "json":
+                _write_json_array(files, stream)
+                return
+            if format == "parquet" and len(pieces := [str(file) for file in files]) > 0:
+                run(connection, "SET VARIABLE pieces = ?", [pieces])
+                whole = "read_parquet(getvariable('pieces'), hive_partitioning = false)"
+                files = (_copy(connection, whole, folder, format, n) for n in [len(pieces)])
+            for file in files:
+                with file.open("rb") as written:
+                    shutil.copyfileobj(written, stream)
+                file.unlink()
+
+    @contextmanager
+    def _whole(self) -> Iterator[Any]:
+        with self._parts() as (connection, parts):
+            run(connection, f"CREATE TEMP TABLE whole AS FROM {next(parts)}")
+            for part in parts:
+                run(connection, f"INSERT INTO whole FROM {part}")
+            yield connection.sql("FROM whole")
+
+
+def _types(connection: Connection, part: str) -> dict[str, str]:
+    return {row[0]: row[1] for row in run(connection, f"DESCRIBE FROM {part}")}
+
+
+def _is_number(sql_type: str) -> bool:
+    return sql_type.endswith(("INT", "INTEGER", "FLOAT", "DOUBLE")) or "DECIMAL" in sql_type
+
+
+def _cell(name: str, sql_type: str) -> str:
+    column = identifier(name)
+    if sql_type in ("FLOAT", "DOUBLE"):
+        tiny = f"abs({column}) BETWEEN 1e-300 AND 0.001"
+        return f"coalesce(printf(CASE WHEN {tiny} THEN '%.2e' ELSE '%.3f' END, {column}), '')"
+    # Control characters in a name or title must not reach the terminal.
+    return rf"coalesce(regexp_replace({column}::VARCHAR, '\p{{Cc}}', ' ', 'g'), '')"
+
+
+def _copy(connection: Connection, part: str, folder: Path, format: FileFormat, index: int) -> Path:
+    selected, options = "*", _COPY_OPTIONS[format]
+    if format in ("csv", "tsv"):
+        options += f", HEADER {index == 0}"
+        selected = ", ".join(
+            f"CASE WHEN regexp_matches({column}, '{_FORMULA}') THEN '''' || {column} "
+            f"ELSE nullif({column}, '') END AS {column}"
+            if sql_type == "VARCHAR"
+            else column
+            for name, sql_type in _types(connection, part).items()
+            for column in [identifier(name)]
+        )
+    file = folder / f"part{index}"
+    run(connection, f"COPY (SELECT {selected} FROM {part}) TO ? ({options})", [str(file)])
+    return file
+
+
+def _write_json_array(files: Iterable[Path], stream: IO[bytes]) -> None:
+    separator = b"[\n"
+    for file in files:
+        with file.open("rb") as written:
+            while lines := written.readlines(1 << 20):
+                stream.write(separator + b",".join(lines).replace(b"\n,", b",\n").rstrip())
+                separator = b",\n"
+        file.unlink()
+    stream.write(b"[]\n" if separator == b"[\n" else b"\n]\n")
