@@ -221,10 +221,16 @@ def test_each_barrel_of_1a0s_is_one_closed_sheet_of_18_strands():
     chains = np.searchsorted(batch.chain_offsets, result.elements.first, "right")
     sheets = result.elements.sheets
 
-    assert np.bincount(sheets)[1:].tolist() == [18, 18, 18]
-    assert (sheets == chains)[sheets > 0].all()
-    assert len(result.pairings.first) == 3 * 18
-    assert not result.pairings.parallel.any()
+    # Apart from the barrel, DSSP finds one hairpin, in the loop from 193 to 203.
+    starts = batch.numbers[result.elements.first]
+    in_barrel = (sheets > 0) & ((starts < 193) | (starts > 203))
+    barrels, sizes = np.unique_counts(sheets[in_barrel])
+    pairs = in_barrel[result.pairings.first]
+
+    assert sizes.tolist() == [18, 18, 18]
+    assert (sheets == barrels[chains - 1])[in_barrel].all()
+    assert np.bincount(np.concatenate(result.pairings[:2]))[np.flatnonzero(in_barrel)].min() == 2
+    assert not result.pairings.parallel[pairs].any()
 
 
 def test_5nll_has_the_parallel_sheet_of_its_sheet_records():
