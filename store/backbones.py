@@ -24,7 +24,9 @@ from opusdb.structures.reader import BATCH_RESIDUES
 _RESIDUES_A_FETCH = 500_000
 
 
-def entry_groups(connection: Connection, condition: str = "true", parameters: object = None) -> list[Array]:
+def entry_groups(
+    connection: Connection, condition: str = "true", parameters: object = None
+) -> list[Array]:
     """The ids of the entries that meet a condition, in groups small enough to fetch at once."""
     sizes = fetch(
         connection,
@@ -38,20 +40,18 @@ def entry_groups(connection: Connection, condition: str = "true", parameters: ob
 
 def stored_batches(connection: Connection) -> Iterator[Batch]:
     for entry_ids in entry_groups(connection):
-        yield from fetch_batches(connection, entry_ids)
+        yield from fetch_entries(connection, entry_ids).split(BATCH_RESIDUES)
 
 
-def fetch_batches(connection: Connection, entry_ids: Array) -> list[Batch]:
+def fetch_entries(connection: Connection, entry_ids: Array) -> Batch:
     stage(connection, "wanted", {"entry_id": entry_ids})
     rows = run(connection, statement("stored_chains"))
-    if not rows:
-        return []
     models, chain_counts = [], []
     for (_, file, *header), chains in groupby(rows, key=lambda row: row[:9]):
         models.append(Model(file, header=Header(*header)))
         chain_counts.append(len(list(chains)))
     residues = fetch(connection, statement("stored_residues"))
-    batch = Batch(
+    return Batch(
         models=models,
         chains=[Chain(*row[9:12]) for row in rows],
         model_chains=offsets_of(chain_counts),
@@ -61,4 +61,3 @@ def fetch_batches(connection: Connection, entry_ids: Array) -> list[Batch]:
         icodes=residues["icode"],
         xyz=np.stack([residues[name] for name in BACKBONE], axis=1).reshape(-1, 4, 3),
     )
-    return list(batch.split(BATCH_RESIDUES))

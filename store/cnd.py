@@ -6,7 +6,9 @@ from opusdb.sql import statement
 from opusdb.store.connection import Connection, run, value
 from opusdb.structures.windows import LENGTHS, coordinate_count, key_bits
 
-COORDINATES = [f"{atom}_{axis}" for atom in ("minus2", "plus2", "minus4", "plus4") for axis in "xyz"]
+COORDINATES = [
+    f"{atom}_{axis}" for atom in ("minus2", "plus2", "minus4", "plus4") for axis in "xyz"
+]
 
 _ROWS_A_PART = 8_000_000  # about 1.5 GB while it is aggregated
 

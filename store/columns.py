@@ -27,6 +27,20 @@ def characters(codes: Array) -> Labels:
     return Labels(codes, _CHARACTERS)
 
 
+def take_rows(columns: Columns, rows: Array) -> Columns:
+    taken: dict[str, Array | Labels | list[str | None]] = {}
+    for name, values in columns.items():
+        if isinstance(values, Labels):
+            taken[name] = Labels(values.indices[rows], values.values)
+        elif isinstance(values, np.ndarray):
+            taken[name] = values[rows]
+        elif len(rows) > len(values):
+            taken[name] = Labels(rows, values)
+        else:
+            taken[name] = [values[row] for row in rows.tolist()]
+    return taken
+
+
 def stage(connection: Connection, name: str, columns: Columns) -> str:
     """Registers the columns as `name`, and returns the subquery that reads them as they are meant."""
     arrays, selected = {}, []
@@ -36,9 +50,8 @@ def stage(connection: Connection, name: str, columns: Columns) -> str:
             arrays[column] = values.indices
             selected.append(f"CASE {quoted} WHEN 0 THEN '' ELSE chr({quoted}) END AS {quoted}")
         elif isinstance(values, Labels):
-            arrays[column] = values.indices
-            run(connection, f"SET VARIABLE {quoted} = ?::VARCHAR[]", [list(values.values)])
-            selected.append(f"getvariable('{column}')[{quoted}::INTEGER + 1] AS {quoted}")
+            arrays[column] = np.array(values.values, object)[values.indices]
+            selected.append(f"{quoted}::VARCHAR AS {quoted}")
         elif isinstance(values, np.ndarray):
             arrays[column] = values
             selected.append(quoted)

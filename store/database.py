@@ -11,7 +11,8 @@ from opusdb.runtime.journal import Journal
 from opusdb.runtime.workers import Workers
 from opusdb.sql import named_queries, statement
 from opusdb.store import ingest, sharing
-from opusdb.store.backbones import entry_groups, fetch_batches
+from opusdb.store.backbones import entry_groups, fetch_entries
+from opusdb.store.columns import fetch
 from opusdb.store.connection import Limits
 from opusdb.store.file import File
 from opusdb.store.ingest import Intake
@@ -21,6 +22,7 @@ from opusdb.store.results import settings_text
 from opusdb.store.rows import Rows
 from opusdb.store.writer import Writer
 from opusdb.structures.batch import Batch
+from opusdb.structures.reader import BATCH_RESIDUES
 from opusdb.structures.sources import PathLike, Paths
 
 
@@ -119,6 +121,11 @@ class Database:
         """
         return query(self.file, sql, variables or {}, _paths(allow))
 
+    def list_queries(self) -> Rows:
+        """The name of each shipped query, and what it answers."""
+        about = {name: sql.splitlines()[0].lstrip("- ") for name, sql in named_queries().items()}
+        return Rows(Rows.parts_of(lambda: [{"name": [*about], "about": [*about.values()]}]))
+
     def named_query(self, name: str, variables: Mapping[str, object] | None = None) -> Rows:
         queries = named_queries()
         if name not in queries:
@@ -137,8 +144,16 @@ class Database:
                 groups = entry_groups(connection, condition, wanted)
         for entry_ids in groups:
             with self.file.reading() as connection:
-                batches = fetch_batches(connection, entry_ids)
-            yield from batches
+                batch = fetch_entries(connection, entry_ids)
+            yield from batch.split(BATCH_RESIDUES)
+
+    def sample(self, count: int) -> Batch:
+        """Some stored entries, as good as random but the same each time. It may be empty."""
+        with self.file.reading() as connection:
+            chosen = fetch(
+                connection, "SELECT entry_id FROM entries ORDER BY digest LIMIT ?", [count]
+            )
+            return fetch_entries(connection, chosen["entry_id"])
 
     @contextmanager
     def reference(self) -> Iterator[Reference]:

@@ -1,7 +1,6 @@
 """An opusdb file: making one, recognising one, and opening it to read or write."""
 
 import os
-import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import NamedTuple
 import duckdb
 
 from opusdb.runtime.errors import OpusError
+from opusdb.runtime.files import draft_of
 from opusdb.sql import statement
 from opusdb.store.connection import Connection, Limits, connect, run, transaction
 
@@ -102,8 +102,15 @@ def new_file(path: Path, limits: Limits, *, replace: bool) -> Iterator[Path]:
     """An empty database under a temporary name, which becomes `path` only once it is whole."""
     if not path.absolute().parent.is_dir():
         raise OpusError(f"{path}: its folder does not exist; make it, or check the path")
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    defaults = ["format_version", FORMAT_VERSION, "min_count", DEFAULT_MIN_COUNT, "origin", "observed"]
+    draft = draft_of(path)
+    defaults = [
+        "format_version",
+        FORMAT_VERSION,
+        "min_count",
+        DEFAULT_MIN_COUNT,
+        "origin",
+        "observed",
+    ]
     try:
         with connect(draft, limits, write=True) as connection, transaction(connection):
             run(connection, statement("schema"))

@@ -95,6 +95,8 @@ def _contains(new: EntryKey, held: EntryKey, matches: list[tuple[int, int]], bet
     if len(covered) < len(held.chains):
         return False
     larger = sum(c.length for c in new.chains) > sum(c.length for c in held.chains)
-    return better or (larger and bool(new.pdb_id or not held.pdb_id)) or (
-        bool(new.pdb_id) and not held.pdb_id
+    return (
+        better
+        or (larger and bool(new.pdb_id or not held.pdb_id))
+        or (bool(new.pdb_id) and not held.pdb_id)
     )

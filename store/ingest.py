@@ -21,7 +21,7 @@ from opusdb.store.observations import Observed, observe
 from opusdb.store.writer import Writer, file_stamp
 from opusdb.structures.batch import Batch, Header
 from opusdb.structures.reader import map_sources
-from opusdb.structures.sources import Paths, Source, find_sources
+from opusdb.structures.sources import NO_FILES, Paths, Source, find_sources
 
 EXPERIMENTS = {"x-ray": "X-RAY", "nmr": "NMR", "em": "ELECTRON MICROSCOPY"}
 
@@ -90,7 +90,7 @@ def ingest(
 
     _store(file, accepted(), intake, journal)
     if not journal.files - journal.passed_over and not journal.failures:
-        raise OpusError("found no structure files; give PDB or mmCIF files, or a folder with some")
+        raise OpusError(NO_FILES)
     return intake
 
 

@@ -32,7 +32,9 @@ def query(file: File, sql: str, parameters: Mapping[str, object], allow: Sequenc
     return Rows(parts)
 
 
-def _prepare(connection: Connection, sql: str, parameters: Mapping[str, object], guard: bool) -> str:
+def _prepare(
+    connection: Connection, sql: str, parameters: Mapping[str, object], guard: bool
+) -> str:
     # The database is opened read-only, but a file that may be read could also be overwritten.
     if guard and any(s.type.name in _WRITES_FILES for s in connection.extract_statements(sql)):
         raise OpusError("the query would write a file; give a SELECT, and save it with --output")

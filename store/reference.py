@@ -27,7 +27,6 @@ class Windows(NamedTuple):
     """W observations."""
 
     entry_ids: Array
-    reach: Array
     contexts: Array
     local: Array  # (W, 12)
 
@@ -55,15 +54,31 @@ class Reference:
             *(np.stack([rows[f"{kind}_{c}"] for c in COORDINATES], 1) for kind in ("mean", "std")),
         )
 
-    def windows(self, *, cores: Array, entry_ids: Array | None = None) -> Windows:
-        """The observations with these middle 5-mers, of these entries or of any."""
+    def windows(self, cores: Array, entry_ids: Array) -> Windows:
+        """The observations of these entries that have these middle 5-mers, by entry."""
         stage(self._connection, "wanted", {"core": cores})
-        condition = f"{window_key(5)} IN (FROM wanted)"
-        if entry_ids is not None:
-            condition += " AND entry_id IN " + stage(self._connection, "ids", {"id": entry_ids})
-        rows = fetch(self._connection, statement("windows").format(condition=condition))
+        sql = statement("windows").format(core=window_key(5), chains=self._chains_of(entry_ids))
+        rows = fetch(self._connection, sql)
         local = np.stack([rows[name] for name in COORDINATES], 1)
-        return Windows(rows["entry_id"], rows["reach"], rows["context_key"], local)
+        return Windows(rows["entry_id"], rows["context_key"], local)
+
+    def equal_windows(
+        self, groups: Array, cores: Array, local: Array, tolerance: float, entry_ids: Array | None
+    ) -> Array:
+        """(P, 3): a group, an entry, and how many of the group's windows the entry has too.
+
+        The W windows have 5-mers and (6, W) coordinates. Without `entry_ids`, any entry counts.
+        """
+        probes = {"probe": np.arange(len(cores)), "probe_group": groups, "core": cores}
+        stage(self._connection, "probes", probes | dict(zip(COORDINATES[:6], local, strict=True)))
+        among = "true" if entry_ids is None else self._chains_of(entry_ids)
+        sql = statement("equal_windows").format(core=window_key(5), chains=among)
+        rows = fetch(self._connection, sql, {"tolerance": tolerance})
+        return np.stack(list(rows.values()), 1).astype(np.int64)
+
+    def _chains_of(self, entry_ids: Array) -> str:
+        ids = stage(self._connection, "ids", {"id": entry_ids})
+        return f"chain_id IN (SELECT chain_id FROM chains WHERE entry_id IN {ids})"
 
     def sharing_9mers(self, keys: Array, groups: Array) -> Array:
         """(P, 2) distinct pairs of a group and an entry that has one of the group's 9-mers."""

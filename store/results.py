@@ -56,7 +56,9 @@ def save(
             digests = [digest for chunk in group for digest in chunk[kind.table]["digest"]]
             _delete_earlier(connection, kind, {"digest": digests})  # type: ignore[dict-item]
             stamp = "".join(f", getvariable('run_{name}') AS {name}" for name in made_by)
-            first = value(connection, f"SELECT coalesce(max({kind.id_column}), 0) + 1 FROM {kind.table}")
+            first = value(
+                connection, f"SELECT coalesce(max({kind.id_column}), 0) + 1 FROM {kind.table}"
+            )
             for chunk in group:
                 for table, columns in chunk.items():
                     ids = [name for name in columns if name.endswith(kind.id_column)]

@@ -4,12 +4,11 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import IO, Any
 
+from opusdb.runtime.errors import OpusError
 from opusdb.store.columns import Columns, identifier, stage
 from opusdb.store.connection import Connection, Limits, connect, run, scratch_folder
-
-FileFormat = Literal["csv", "tsv", "json", "parquet"]
 
 # A connection, and the subqueries that give the rows part by part. There is at least one.
 Parts = Callable[[], AbstractContextManager[tuple[Connection, Iterator[str]]]]
@@ -30,14 +29,16 @@ class Rows:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
 
-    @classmethod
-    def from_columns(cls, chunks: Callable[[], Iterable[Columns]]) -> "Rows":
+    @staticmethod
+    def parts_of(chunks: Callable[[], Iterable[Columns]]) -> Parts:
+        """Parts from a function that gives one or more chunks of columns."""
+
         @contextmanager
         def parts() -> Iterator[tuple[Connection, Iterator[str]]]:
             with connect(None, Limits()) as connection:
                 yield connection, (stage(connection, "part", chunk) for chunk in chunks())
 
-        return cls(parts)
+        return parts
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """Each row as a dict."""
@@ -90,15 +91,21 @@ class Rows:
                 while rows := result.fetchmany(10_000):
                     yield from (layout.format(*row).rstrip() for row in rows)
 
-    def write(self, stream: IO[bytes], format: FileFormat) -> None:
-        """JSON is one array of objects. In CSV and TSV, text like a formula gets a leading quote."""
+    def write(self, stream: IO[bytes], format: str) -> None:
+        """As csv, tsv, json (one array of objects) or parquet.
+
+        In csv and tsv, text that a spreadsheet would run as a formula gets a leading apostrophe.
+        """
+        if format not in _COPY_OPTIONS:
+            raise OpusError(f"{format!r} is no format; choose from {', '.join(_COPY_OPTIONS)}")
         with self._parts() as (connection, parts):
             folder = scratch_folder(connection)
             files = (_copy(connection, p, folder, format, i) for i, p in enumerate(parts))
             if format == "json":
                 _write_json_array(files, stream)
                 return
-            if format == "parquet" and len(pieces := [str(file) for file in files]) > 0:
+            if format == "parquet":
+                pieces = [str(file) for file in files]
                 run(connection, "SET VARIABLE pieces = ?", [pieces])
                 whole = "read_parquet(getvariable('pieces'), hive_partitioning = false)"
                 files = (_copy(connection, whole, folder, format, n) for n in [len(pieces)])
@@ -133,7 +140,7 @@ def _cell(name: str, sql_type: str) -> str:
     return rf"coalesce(regexp_replace({column}::VARCHAR, '\p{{Cc}}', ' ', 'g'), '')"
 
 
-def _copy(connection: Connection, part: str, folder: Path, format: FileFormat, index: int) -> Path:
+def _copy(connection: Connection, part: str, folder: Path, format: str, index: int) -> Path:
     selected, options = "*", _COPY_OPTIONS[format]
     if format in ("csv", "tsv"):
         options += f", HEADER {index == 0}"

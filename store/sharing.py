@@ -34,7 +34,10 @@ def export_database(file: File, target: Path, *, cnd_only: bool, overwrite: bool
                 order = "ORDER BY key" if table == "cnd" else ""
                 run(connection, f'INSERT INTO "the copy".{table} BY NAME FROM {table} {order}')
             if cnd_only:
-                run(connection, "UPDATE \"the copy\".settings SET value = 'exported' WHERE value = 'observed'")
+                run(
+                    connection,
+                    "UPDATE \"the copy\".settings SET value = 'exported' WHERE value = 'observed'",
+                )
             run(connection, 'CHECKPOINT "the copy"')
 
 
@@ -73,7 +76,9 @@ def import_cnd(file: File, paths: Sequence[Path], journal: Journal) -> int:
                 continue
             with transaction(connection):
                 change_setting(connection, "origin", "imported")
-                run(connection, "DELETE FROM cnd WHERE sequence IN (SELECT sequence FROM published)")
+                run(
+                    connection, "DELETE FROM cnd WHERE sequence IN (SELECT sequence FROM published)"
+                )
                 imported += value(connection, statement("cnd_import"))
             journal.advance(1)
     return imported

@@ -42,6 +42,10 @@ class Model(NamedTuple):
     path: str | None = None  # absolute, for a file of its own on disk
     stamp: str | None = None  # changes whenever that file does
 
+    def follows(self, previous: "Model | None") -> bool:
+        """Whether this is a later model of the same file."""
+        return previous is not None and self.file == previous.file and self.state > previous.state
+
 
 class Chain(NamedTuple):
     """`name` is unique in its model, and is the author's id unless chains share that."""
@@ -81,8 +85,7 @@ class Batch:
     @property
     def positions(self) -> Array:
         """(R,) each residue's place in its chain, from 1."""
-        starts = np.repeat(self.chain_offsets[:-1], np.diff(self.chain_offsets))
-        return np.arange(1, len(self) + 1) - starts
+        return positions_in(self.chain_offsets)
 
     def sequences(self) -> list[str]:
         """The one-letter sequence of each chain."""
@@ -161,6 +164,11 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
 def owners(offsets: Array) -> Array:
     """The index of the group that each item is in."""
     return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def positions_in(offsets: Array) -> Array:
+    """The place of each item in its group, from 1."""
+    return np.arange(1, offsets[-1] + 1) - np.repeat(offsets[:-1], np.diff(offsets))
 
 
 def ranges(starts: Array, lengths: Array) -> Array:

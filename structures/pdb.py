@@ -84,7 +84,7 @@ def parse_pdb(text: bytes) -> tuple[Atoms, list[int | None]]:
     if lengths.min(initial=_WIDTH) < _WIDTH:
         segids[np.arange(72, 76) >= lengths[:, None]] = _BLANK
     names, chain_ids = _names_and_chains(table, roles)
-    model_starts, model_numbers, ters = _markers(lines)
+    model_starts, model_numbers, ters = model_and_ter_lines(lines)
     atoms = Atoms(
         roles=roles,
         states=model_starts.searchsorted(rows),
@@ -187,7 +187,7 @@ def _names_and_chains(table: Array, roles: Array) -> tuple[Array, Array]:
     return names.view(np.uint64)[:, 0], chain_ids.view("S2")[:, 0]
 
 
-def _markers(lines: Lines) -> tuple[Array, list[int | None], Array]:
+def model_and_ter_lines(lines: Lines) -> tuple[Array, list[int | None], Array]:
     """The lines at which a model may start, each model's declared number, and the TER lines."""
     others = np.ones(len(lines.starts), bool)
     others[lines.atoms] = False

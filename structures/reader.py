@@ -147,7 +147,7 @@ def _run(
     reading = read_sources(sources, headers=as_entries)
     batch = reading.batch
     if batch and as_entries:
-        later = [a.file == b.file and a.state < b.state for a, b in pairwise(batch.models)]
+        later = [model.follows(previous) for previous, model in pairwise(batch.models)]
         batch = batch.take_models(~np.array([False, *later]))
     outcomes = [work(part) for part in batch.split(BATCH_RESIDUES)] if batch else []
     return len(sources), reading._replace(batch=None, rows=np.empty(0, int)), outcomes

@@ -20,6 +20,7 @@ Paths = PathLike | Iterable[PathLike]
 
 MAX_BYTES = 1_500_000_000  # of one file, decompressed
 TOO_LARGE = f"larger than the limit of {MAX_BYTES / 1e9:g} GB a file; split it into smaller files"
+NO_FILES = "found no structure files; give PDB or mmCIF files, or a folder with some"
 DAMAGED = (OSError, EOFError, lzma.LZMAError, zlib.error)
 
 _COMPRESSION = r"(\.gz|\.bz2|\.xz)?"
@@ -52,6 +53,13 @@ def find_sources(paths: Paths, journal: Journal) -> Iterator[Source]:
                 yield from _expand(path, journal, set(), asked=True)
         except (OSError, OpusError) as error:
             journal.fail(_failure(path, error))
+
+
+def count_files(paths: list[str]) -> int | None:
+    """About how many sources there will be, or None if that cannot be told without reading."""
+    if not paths or any(p == "-" or p.startswith("@") or _ARCHIVE.search(p) for p in paths):
+        return None
+    return sum(sum(len(files) for _, _, files in os.walk(path)) or 1 for path in paths)
 
 
 def stem(name: str) -> str:

@@ -1,0 +1,1 @@
+"""The decoy benchmark of the OPUS-CSF paper, for any folder of targets."""

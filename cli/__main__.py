@@ -1,0 +1,3 @@
+from opusdb.cli.main import main
+
+main()

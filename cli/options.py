@@ -1,0 +1,43 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from opusdb.store import Database
+
+Format = StrEnum("Format", "table csv tsv json parquet")
+
+PATH_HELP = "Files, folders, tar or zip archives, @list.txt, or - for standard input."
+DEFAULT_DB = Path("opus.duckdb")
+DEFAULT_MEMORY = "2GB"
+
+Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help=PATH_HELP, show_default=False)]
+Db = Annotated[
+    Path, typer.Option(envvar="OPUSDB", metavar="FILE", readable=False, help="The database.")
+]
+Memory = Annotated[str, typer.Option(metavar="SIZE", help="For DuckDB, which spills beyond it.")]
+Jobs = Annotated[
+    int | None, typer.Option(min=1, metavar="N", help="Worker processes.  [default: all cores]")
+]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on a Dask cluster.")]
+FormatOption = Annotated[
+    Format | None, typer.Option("--format", help="[default: by --output's extension, or table]")
+]
+Output = Annotated[Path | None, typer.Option(metavar="FILE", help="Write the rows here.")]
+NoSave = Annotated[bool, typer.Option("--no-save", help="Do not save the results as rows.")]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a report as one HTML page.")]
+
+
+def open_database(path: Path, memory_limit: str, *outputs: Path | None) -> "Database":
+    """Also checks the files to be written, now, before any long work."""
+    from opusdb.runtime.files import check_destination
+    from opusdb.store import Database
+
+    db = Database(path, memory_limit=memory_limit)
+    for output in filter(None, outputs):
+        check_destination(output, db.path)
+    return db

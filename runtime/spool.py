@@ -1,0 +1,46 @@
+"""A list that moves to disk as it grows, so that memory does not grow with the number of inputs."""
+
+import pickle
+import weakref
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import IO, Generic, TypeVar
+
+from opusdb.runtime.errors import OpusError
+
+Item = TypeVar("Item")
+
+_ITEMS_IN_MEMORY = 16
+
+
+class Spool(Generic[Item]):
+    def __init__(self) -> None:
+        self._kept: list[Item] = []
+        self._file: IO[bytes] | None = None
+        self._offsets: list[int] = []
+
+    def append(self, item: Item) -> Item:
+        """Returns the item, so that a stream can be recorded as it passes."""
+        if len(self._kept) < _ITEMS_IN_MEMORY:
+            self._kept.append(item)
+            return item
+        try:
+            if self._file is None:
+                self._file = TemporaryFile()  # noqa: SIM115 (it lives as long as we do)
+                weakref.finalize(self, self._file.close)
+            self._offsets.append(self._file.seek(0, 2))
+            pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+            self._file.flush()
+        except OSError as error:
+            raise OpusError(f"scratch space: {error.strerror}; point TMPDIR at more room") from None
+        return item
+
+    def __len__(self) -> int:
+        return len(self._kept) + len(self._offsets)
+
+    def __iter__(self) -> Iterator[Item]:
+        yield from self._kept
+        for offset in self._offsets:
+            assert self._file
+            self._file.seek(offset)
+            yield pickle.load(self._file)
