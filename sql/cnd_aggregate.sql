@@ -5,7 +5,7 @@ WITH windows AS NOT MATERIALIZED (
     SELECT {key} AS key, COLUMNS('{coordinates}') FROM gathered WHERE reach >= {length} // 2
 ),
 frequent AS (SELECT key FROM windows GROUP BY key HAVING count(*) >= $min_count)
-SELECT {length} AS length, key, {sequence} AS sequence, count(*) AS n,
+SELECT {length} AS length, key, spell(key) AS sequence, count(*) AS n,
     sum(COLUMNS('{coordinates}'))::DOUBLE / count(*) AS 'mean_\0',
     sqrt((
         count(*) * sum(COLUMNS('{coordinates}') * COLUMNS('{coordinates}'))

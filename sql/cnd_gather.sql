@@ -2,5 +2,5 @@
 -- changed holds such a 5-mer, so this serves all four lengths.
 CREATE OR REPLACE TEMP TABLE gathered AS
 SELECT context_key, reach, COLUMNS('^(minus|plus)')
-FROM observations
+FROM observation_rows
 WHERE {core} IN (SELECT core FROM touched WHERE hash(core) % $parts = $part)

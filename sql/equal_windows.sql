@@ -1,6 +1,6 @@
 WITH candidates AS MATERIALIZED (
     SELECT chain_id, {core} AS core, COLUMNS('^(minus|plus)2')::FLOAT
-    FROM observations
+    FROM observation_rows
     WHERE {chains} AND {core} IN (SELECT core FROM probes)
 )
 SELECT probe_group, entry_id, count(DISTINCT probe)

@@ -1,4 +1,4 @@
 SELECT DISTINCT grouping_id, entry_id
-FROM observations
+FROM observation_rows
 JOIN wanted ON wanted.key = {key}
 JOIN chains USING (chain_id)

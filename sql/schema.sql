@@ -35,18 +35,34 @@ COMMENT ON TABLE residues IS 'Every amino acid with a CA, and its backbone coord
 COMMENT ON COLUMN residues.position IS 'Place in chains.sequence, from 1';
 COMMENT ON COLUMN residues.number IS 'The author''s residue number';
 
-CREATE TABLE observations (
-    chain_id INTEGER, position INTEGER, context VARCHAR, reach INTEGER,
+CREATE MACRO spell(key) AS ltrim(concat(
+    chr((((key >> 50) & 31) + 64)::INTEGER), chr((((key >> 45) & 31) + 64)::INTEGER),
+    chr((((key >> 40) & 31) + 64)::INTEGER), chr((((key >> 35) & 31) + 64)::INTEGER),
+    chr((((key >> 30) & 31) + 64)::INTEGER), chr((((key >> 25) & 31) + 64)::INTEGER),
+    chr((((key >> 20) & 31) + 64)::INTEGER), chr((((key >> 15) & 31) + 64)::INTEGER),
+    chr((((key >> 10) & 31) + 64)::INTEGER), chr((((key >> 5) & 31) + 64)::INTEGER),
+    chr((((key >> 0) & 31) + 64)::INTEGER)
+), '@');
+COMMENT ON MACRO spell IS 'The letters of a key, which packs them at five bits each';
+
+CREATE TABLE observation_rows (
+    chain_id INTEGER, position INTEGER, context_key BIGINT, reach INTEGER,
     minus2_x DECIMAL(5,3), minus2_y DECIMAL(5,3), minus2_z DECIMAL(5,3),
     plus2_x DECIMAL(5,3), plus2_y DECIMAL(5,3), plus2_z DECIMAL(5,3),
     minus4_x DECIMAL(5,3), minus4_y DECIMAL(5,3), minus4_z DECIMAL(5,3),
-    plus4_x DECIMAL(5,3), plus4_y DECIMAL(5,3), plus4_z DECIMAL(5,3),
-    context_key BIGINT
+    plus4_x DECIMAL(5,3), plus4_y DECIMAL(5,3), plus4_z DECIMAL(5,3)
 );
-COMMENT ON TABLE observations IS 'A row for each residue in the middle of an unbroken window: the carbonyl C at offsets -2, +2, -4 and +4 in its frame, in Å';
-COMMENT ON COLUMN observations.context IS 'The 11 letters around the residue, with _ beyond its reach';
-COMMENT ON COLUMN observations.reach IS 'Unbroken residues on each side, 2 to 5: the row serves lengths up to 2 * reach + 1';
-COMMENT ON COLUMN observations.context_key IS 'The context at five bits a letter';
+COMMENT ON TABLE observation_rows IS 'Storage behind observations';
+
+CREATE VIEW observations AS
+SELECT o.chain_id AS chain_id, o.position AS position, spell(o.context_key) AS context,
+    o.reach AS reach,
+    o.minus2_x AS minus2_x, o.minus2_y AS minus2_y, o.minus2_z AS minus2_z,
+    o.plus2_x AS plus2_x, o.plus2_y AS plus2_y, o.plus2_z AS plus2_z,
+    o.minus4_x AS minus4_x, o.minus4_y AS minus4_y, o.minus4_z AS minus4_z,
+    o.plus4_x AS plus4_x, o.plus4_y AS plus4_y, o.plus4_z AS plus4_z
+FROM observation_rows o;
+COMMENT ON VIEW observations IS 'A row for each residue in the middle of an unbroken window: the carbonyl C at offsets -2, +2, -4 and +4 in its frame, in Å. context is the 11 letters around it, with _ beyond its reach, the unbroken residues on each side (2 to 5)';
 
 CREATE TABLE cnd (
     length INTEGER, sequence VARCHAR, n BIGINT,
@@ -65,7 +81,8 @@ COMMENT ON COLUMN cnd.key IS 'The sequence at five bits a letter';
 
 CREATE VIEW segments AS
 SELECT o.chain_id AS chain_id, o.position AS position, l.length AS length,
-    substr(o.context, 6 - l.length // 2, l.length) AS sequence,
+    (o.context_key >> (5 * (5 - l.length // 2))) & ((1::BIGINT << (5 * l.length)) - 1) AS key,
+    spell(key) AS sequence,
     o.minus2_x AS minus2_x, o.minus2_y AS minus2_y, o.minus2_z AS minus2_z,
     o.plus2_x AS plus2_x, o.plus2_y AS plus2_y, o.plus2_z AS plus2_z,
     CASE WHEN l.length >= 9 THEN o.minus4_x END AS minus4_x,
@@ -74,13 +91,13 @@ SELECT o.chain_id AS chain_id, o.position AS position, l.length AS length,
     CASE WHEN l.length >= 9 THEN o.plus4_x END AS plus4_x,
     CASE WHEN l.length >= 9 THEN o.plus4_y END AS plus4_y,
     CASE WHEN l.length >= 9 THEN o.plus4_z END AS plus4_z
-FROM observations o, (VALUES (5), (7), (9), (11)) l(length)
+FROM observation_rows o, (VALUES (5), (7), (9), (11)) l(length)
 WHERE l.length <= 2 * o.reach + 1;
 COMMENT ON VIEW segments IS 'The observations in the shape of the OPUS-CSF paper: a row for each window of each length, at the position of its middle residue';
 
 CREATE VIEW sequence_repeats AS
-SELECT s.length AS length, s.sequence AS sequence, count(*) AS n
-FROM segments s GROUP BY s.length, s.sequence
+SELECT s.length AS length, spell(s.key) AS sequence, count(*) AS n
+FROM segments s GROUP BY s.length, s.key
 UNION ALL
 SELECT c.length AS length, c.sequence AS sequence, c.n AS n
 FROM cnd c WHERE (SELECT value FROM settings WHERE name = 'origin') <> 'observed';

@@ -19,18 +19,12 @@ def window_key(length: int) -> str:
     return f"((context_key >> {shift}) & {mask})"
 
 
-def spell(key: str, length: int) -> str:
-    """SQL for the letters of a key."""
-    shifts = range(5 * (length - 1), -1, -5)
-    return f"concat({', '.join(f'chr((64 + (({key} >> {s}) & 31))::INTEGER)' for s in shifts)})"
-
-
 def mark_stale(connection: Connection, condition: str) -> None:
     """Notes the middle 5-mers of the observations that were just added or are about to go."""
     run(connection, "CREATE TEMP TABLE IF NOT EXISTS touched (core BIGINT)")
     run(
         connection,
-        f"INSERT INTO touched SELECT DISTINCT {window_key(5)} FROM observations WHERE {condition}",
+        f"INSERT INTO touched SELECT DISTINCT {window_key(5)} FROM observation_rows WHERE {condition}",
     )
 
 
@@ -38,7 +32,7 @@ def refresh(connection: Connection, min_count: int) -> None:
     """Aggregates again every sequence with a marked middle 5-mer, in parts that fit in memory."""
     middle = f"(key >> (5 * (length - 5) // 2)) & {key_bits(5)[1]}"
     run(connection, f"DELETE FROM cnd WHERE {middle} IN (FROM touched)")
-    affected = f"SELECT count(*) FROM observations WHERE {window_key(5)} IN (FROM touched)"
+    affected = f"SELECT count(*) FROM observation_rows WHERE {window_key(5)} IN (FROM touched)"
     parts = ceil(value(connection, affected) / _ROWS_A_PART)
     for part in range(parts):
         gather = statement("cnd_gather").format(core=window_key(5))
@@ -47,7 +41,6 @@ def refresh(connection: Connection, min_count: int) -> None:
             aggregate = statement("cnd_aggregate").format(
                 length=length,
                 key=window_key(length),
-                sequence=spell("key", length),
                 coordinates="|".join(COORDINATES[: coordinate_count(length)]),
             )
             run(connection, aggregate, {"min_count": min_count})

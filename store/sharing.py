@@ -13,10 +13,14 @@ from opusdb.store.connection import Connection, explain, run, transaction, value
 from opusdb.store.file import File, change_setting, new_file
 
 _CND_ONLY = ["settings", "cnd"]
-_REFERENCE = [*_CND_ONLY, "entries", "chains", "residues", "observations"]
-_RESULTS = ["scores", "residue_scores", "strand_pairings"]
-_ASSIGNED = ["assigned_chains", "assigned_residues", "assigned_elements", "assigned_segments"]
-_ASSIGNMENT_VIEWS = ["chain_assignments", "residue_assignments", "elements", "sst_segments"]
+_AS_STORED = [*_CND_ONLY, "entries", "chains", "residues", "scores", "residue_scores", "strand_pairings"]
+_BEHIND_VIEWS = {
+    "observation_rows": "observations",
+    "assigned_chains": "chain_assignments",
+    "assigned_residues": "residue_assignments",
+    "assigned_elements": "elements",
+    "assigned_segments": "sst_segments",
+}
 
 
 def export_database(file: File, target: Path, *, cnd_only: bool, overwrite: bool) -> None:
@@ -30,7 +34,7 @@ def export_database(file: File, target: Path, *, cnd_only: bool, overwrite: bool
             quoted = str(draft.absolute()).replace("'", "''")  # ATTACH takes no parameter
             run(connection, f"ATTACH '{quoted}' AS \"the copy\" (TYPE duckdb, READ_WRITE)")
             run(connection, 'DELETE FROM "the copy".settings')
-            for table in _CND_ONLY if cnd_only else _REFERENCE + _RESULTS + _ASSIGNED:
+            for table in _CND_ONLY if cnd_only else [*_AS_STORED, *_BEHIND_VIEWS]:
                 order = "ORDER BY key" if table == "cnd" else ""
                 run(connection, f'INSERT INTO "the copy".{table} BY NAME FROM {table} {order}')
             if cnd_only:
@@ -42,7 +46,7 @@ def export_database(file: File, target: Path, *, cnd_only: bool, overwrite: bool
 
 
 def export_parquet(file: File, folder: Path, *, cnd_only: bool, overwrite: bool) -> None:
-    tables = _CND_ONLY if cnd_only else _REFERENCE + _RESULTS + _ASSIGNMENT_VIEWS
+    tables = _CND_ONLY if cnd_only else [*_AS_STORED, *_BEHIND_VIEWS.values()]
     targets = {table: folder / f"{table}.parquet" for table in tables}
     for target in targets.values():
         _check_target(file, target, overwrite)

@@ -9,7 +9,7 @@ import numpy as np
 
 from opusdb.sql import statement
 from opusdb.store import cnd
-from opusdb.store.columns import characters, insert, stage
+from opusdb.store.columns import Columns, characters, insert, stage
 from opusdb.store.connection import Connection, run, value
 from opusdb.store.identity import Catalogue, ChainKey, EntryKey, Verdict
 from opusdb.store.observations import Observed, observe
@@ -18,10 +18,10 @@ from opusdb.structures.sources import stem
 
 BACKBONE = [f"{atom}_{axis}" for atom in ("n", "ca", "c", "o") for axis in "xyz"]
 
-# A commit aggregates again up to all observations. Spacing commits by this much keeps that to a
-# small share of the time, and bounds the work that a crash can lose.
-_SECONDS_A_COMMIT = 5.0
-_SECONDS_AN_OBSERVATION = 8e-6
+# A commit may aggregate all observations again. Spacing commits in proportion to them keeps that
+# to a small share of the time; the longest spacing bounds the work that a crash can lose.
+_SECONDS_AN_OBSERVATION = 40e-6
+_SHORTEST_SPACING, _LONGEST_SPACING = 2.0, 1200.0
 
 
 def file_stamp(path: str | None, stamp: str | None) -> str | None:
@@ -37,7 +37,7 @@ class Writer:
         self._catalogue = _load_catalogue(connection)
         self._next_entry = value(connection, "SELECT coalesce(max(entry_id), 0) + 1 FROM entries")
         self._next_chain = value(connection, "SELECT coalesce(max(chain_id), 0) + 1 FROM chains")
-        self._observations = value(connection, "SELECT count(*) FROM observations")
+        self._observations = value(connection, "SELECT count(*) FROM observation_rows")
         self._begin()
 
     def add(self, observed: Observed) -> list[Verdict]:
@@ -81,8 +81,8 @@ class Writer:
         self._connection.begin()
         self._first_new_chain = self._next_chain
         self._leaving: list[int] = []
-        spacing = max(_SECONDS_A_COMMIT, _SECONDS_AN_OBSERVATION * self._observations)
-        self._commit_due = time.monotonic() + spacing
+        spacing = max(_SHORTEST_SPACING, _SECONDS_AN_OBSERVATION * self._observations)
+        self._commit_due = time.monotonic() + min(spacing, _LONGEST_SPACING)
 
     def _insert(self, observed: Observed, entry_ids: Array) -> None:
         batch, centres = observed.batch, observed.centres
@@ -91,7 +91,7 @@ class Writer:
         self._observations += len(centres)
         _insert_entries(self._connection, observed, entry_ids, chain_ids)
         place = {"chain_id": chain_ids[owners(batch.chain_offsets)], "position": batch.positions}
-        residues = {
+        residues: Columns = {
             "number": batch.numbers,
             "icode": characters(batch.icodes),
             "residue": characters(LETTERS[batch.amino_acids]),
@@ -101,8 +101,7 @@ class Writer:
         windows = {name: column[centres] for name, column in place.items()}
         windows |= {"reach": observed.reach, "context_key": observed.contexts}
         windows |= zip(cnd.COORDINATES, observed.local, strict=True)
-        context = cnd.spell("context_key", 11)
-        insert(self._connection, "observations", windows, f"*, {context} AS context")
+        insert(self._connection, "observation_rows", windows)
 
 
 def _chain_keys(observed: Observed) -> list[ChainKey]:
@@ -135,7 +134,7 @@ def _insert_entries(
     digests = batch.model_digests(observed.chain_digests)
     headers = [model.header for model in batch.models]
     text_fields = ("pdb_id", "title", "method", "deposited", "revised")
-    entries = {
+    entries: Columns = {
         "entry_id": entry_ids,
         "id": [h.pdb_id or digest[:12] for h, digest in zip(headers, digests, strict=True)],
         "name": [stem(model.file) for model in batch.models],
@@ -148,7 +147,7 @@ def _insert_entries(
     }
     insert(connection, "entries", entries)
     names, digests_by_chain, lengths, firsts, lasts = zip(*_chain_keys(observed), strict=True)
-    chains = {
+    chains: Columns = {
         "chain_id": chain_ids,
         "entry_id": entry_ids[owners(batch.model_chains)],
         "chain": names,
@@ -168,7 +167,7 @@ def _delete_entries(connection: Connection, entry_ids: list[int]) -> None:
     chains = f"chain_id IN (SELECT chain_id FROM chains WHERE {entries})"
     cnd.mark_stale(connection, chains)
     for table, condition in [
-        ("observations", chains),
+        ("observation_rows", chains),
         ("residues", chains),
         ("chains", entries),
         ("entries", entries),

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import gemmi
 import numpy as np
 
+from opusdb.runtime.errors import OpusError
 from opusdb.structures.batch import ALPHABET, CA, UNKNOWN, Array, C, N, O
 
 TERMINAL_O = 4  # stands in for O at the end of a chain
 ROLES = {"N": N, "CA": CA, "C": C, "O": O} | dict.fromkeys(["OT1", "OC1", "O1", "OCT1"], TERMINAL_O)
 WATERS = (b"HOH", b"WAT", b"SOL", b"TIP", b"DOD")
 MAX_COORDINATE = 1e5  # Å
-NO_PROTEIN = "has no protein chain (no linked amino acids with a CA atom); check the file"
 
 _FORCE_FIELD_NAMES = {
     "C": "CYX CYM CYN CYS1 CYS2 CYSH CYSD CYD CYZ CSS",
@@ -32,7 +32,7 @@ class Atoms(NamedTuple):
     """Columns of A atoms named like backbone atoms, in file order."""
 
     roles: Array  # N, CA, C, O or TERMINAL_O
-    states: Array  # which model of the file, from 0
+    states: Array  # which model
     pieces: Array  # how many TER records came before
     chain_ids: Array  # bytes
     segids: Array  # bytes
@@ -46,6 +46,15 @@ class Atoms(NamedTuple):
 
     def take(self, index: Array) -> "Atoms":
         return Atoms(*(column.take(index, axis=0) for column in self))
+
+
+class Parsed(NamedTuple):
+    """The atoms of some files. Their `states` count S possible models, some of them empty."""
+
+    atoms: Atoms
+    model_files: Array  # (S,) which file each is in
+    model_numbers: Sequence[int | None]  # (S,) as declared
+    errors: dict[int, OpusError]  # by file
 
 
 def join_atoms(parts: Sequence[Atoms]) -> Atoms:

@@ -37,11 +37,6 @@ def model_links(batch: Batch) -> Array:
     return _within_chains(batch, peptide_bonds(batch.xyz) | (np.diff(batch.numbers) == 1))
 
 
-def trace_links(batch: Batch) -> Array:
-    """Close CA atoms: the rule for methods that see nothing else."""
-    return _within_chains(batch, squared_distances(batch.ca[:-1], batch.ca[1:]) < MAX_CA_STEP**2)
-
-
 def run_offsets(links: Array) -> Array:
     """(K + 1,) offsets of the K unbroken runs."""
     return np.concatenate([[0], np.flatnonzero(~links) + 1])

@@ -7,7 +7,7 @@ import numpy as np
 from gemmi import cif
 
 from opusdb.runtime.errors import OpusError
-from opusdb.structures.atoms import ROLES, Atoms, pack_names
+from opusdb.structures.atoms import ROLES, Atoms, Parsed, pack_names
 from opusdb.structures.batch import Array
 from opusdb.structures.text import NotAStructureError
 
@@ -83,16 +83,15 @@ class AtomSite:
             raise OpusError(f"has an unreadable coordinate ({error}); mend the file") from None
 
 
-def parse_mmcif(block: cif.Block) -> tuple[Atoms, list[int | None]]:
-    """The backbone atoms, and the number that each model declares."""
+def parse_mmcif(block: cif.Block) -> Parsed:
     names = list(
         block.find_values("_atom_site.label_atom_id")
         or block.find_values("_atom_site.auth_atom_id")
     )
     rows = [row for row, name in enumerate(names) if name in _QUOTED_ROLES]
     site = AtomSite(block, rows)
-    declared = site.integers("pdbx_PDB_model_num")
-    numbers, first, states = np.unique(declared, return_index=True, return_inverse=True)
+    models = site.integers("pdbx_PDB_model_num")
+    numbers, first, states = np.unique(models, return_index=True, return_inverse=True)
     in_file_order = first.argsort()
     atoms = Atoms(
         roles=np.array([_QUOTED_ROLES[names[row]] for row in rows], np.uint8),
@@ -108,4 +107,5 @@ def parse_mmcif(block: cif.Block) -> tuple[Atoms, list[int | None]]:
         xyz=site.coordinates(),
         rows=np.array(rows, int),
     )
-    return atoms, [number or None for number in numbers[in_file_order].tolist()]
+    declared = [number or None for number in numbers[in_file_order].tolist()]
+    return Parsed(atoms, np.zeros(len(declared), int), declared, {})

@@ -6,18 +6,23 @@ to merge or drop anything, and it parses half of the lines or fewer.
 """
 
 import re
-from functools import cache
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import gemmi
 import numpy as np
 
 from opusdb.runtime.errors import OpusError
-from opusdb.structures.atoms import NO_PROTEIN, ROLES, WATERS, Atoms, amino_acid_of
-from opusdb.structures.batch import CA, Array
+from opusdb.structures.atoms import ROLES, WATERS, Atoms, Parsed, amino_acid_of
+from opusdb.structures.batch import CA, Array, offsets_of
 from opusdb.structures.text import NotAStructureError
 
 _BLANK = ord(" ")
+_BETWEEN_FILES = b"\nEND\n"
+_PLAIN_NUMBER = re.compile(rb" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _WIDTH = 76  # up to the end of the segid
 _COORDINATES_END = 54
 _RECORD = np.frombuffer(b"ATOM         CA  GLY A   1".ljust(_COORDINATES_END) + b"\n", np.uint8)
@@ -66,14 +71,18 @@ def index_lines(text: bytes) -> Lines:
     )
 
 
-def parse_pdb(text: bytes) -> tuple[Atoms, list[int | None]]:
-    """The backbone atoms, and the number that each model declares."""
-    lines = index_lines(text)
+def parse_pdb(texts: Sequence[bytes]) -> Parsed:
+    """Several files in one pass, since NumPy's cost for each call outweighs a small file."""
+    lines = index_lines(_BETWEEN_FILES.join(texts))
+    file_lines = lines.starts.searchsorted(
+        offsets_of([len(text) + len(_BETWEEN_FILES) for text in texts])[:-1]
+    )
     rows, roles = _backbone_lines(lines)
     table = lines.field(rows, 0, f"V{_WIDTH}").view(np.uint8).reshape(-1, _WIDTH)
     lengths = lines.lengths[rows]
-    _check_records(lines, rows, table, lengths)
-    numbers, xyz = _parse_with_gemmi(table)
+    unreadable = _unreadable(table, lengths).nonzero()[0]
+    errors = _errors(lines, file_lines, rows[unreadable])
+    numbers, xyz = _parse_with_gemmi(table, unreadable)
 
     icodes = _code(table[:, 26])
     if icodes.any():  # CHARMM and VMD let a fifth digit run into the insertion code
@@ -83,7 +92,7 @@ def parse_pdb(text: bytes) -> tuple[Atoms, list[int | None]]:
     segids = table[:, 72:76].copy()
     if lengths.min(initial=_WIDTH) < _WIDTH:
         segids[np.arange(72, 76) >= lengths[:, None]] = _BLANK
-    names, chain_ids = _names_and_chains(table, roles)
+    names, chain_ids = _names_and_chains(table, roles, rows.searchsorted(file_lines))
     model_starts, model_numbers, ters = model_and_ter_lines(lines)
     atoms = Atoms(
         roles=roles,
@@ -99,53 +108,53 @@ def parse_pdb(text: bytes) -> tuple[Atoms, list[int | None]]:
         xyz=xyz,
         rows=rows,
     )
-    return atoms, model_numbers
+    model_files = file_lines.searchsorted(np.append(0, model_starts + 1), "right") - 1
+    return Parsed(atoms, model_files, model_numbers, errors)
 
 
 def _backbone_lines(lines: Lines) -> tuple[Array, Array]:
     names = lines.field(lines.atoms, 12, "<u4")
     places = _NAMES.searchsorted(names)
     wanted = _NAMES[places] == names
-    if not wanted.any() and not (lines.lengths[lines.atoms] >= _COORDINATES_END).any():
-        raise NotAStructureError("has no atom records; give a PDB or mmCIF file with coordinates")
-    last = lines.atoms[-1]
-    if last == len(lines.starts) - 1 and lines.lengths[last] < _COORDINATES_END:
-        raise OpusError(f"ends in the middle of line {last + 1}; fetch the whole file")
     wanted &= (lines.field(lines.atoms, 17, "<u4") & 0xFFFFFF != _WATERS).all(axis=0)
-    if not wanted.any():
-        raise OpusError(NO_PROTEIN)
     return lines.atoms[wanted], _NAME_ROLES[places[wanted]]
 
 
-_PLAIN_NUMBER = re.compile(rb" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *")
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
+def _errors(lines: Lines, file_lines: Array, unreadable: Array) -> dict[int, OpusError]:
+    errors = {}
+    whole = lines.lengths[lines.atoms] >= _COORDINATES_END
+    bounds = np.append(file_lines, len(lines.starts) + 1)
+    for row in unreadable[::-1].tolist():  # so that each file keeps its first
+        file = int(file_lines.searchsorted(row, "right")) - 1
+        shown = lines.line(row)[22:54].decode(errors="replace").strip()
+        errors[file] = OpusError(
+            f"line {row - file_lines[file] + 1} has no readable residue number and coordinates in "
+            f"columns 23-54 ({shown!r}); mend the line, or use mmCIF"
+        )
+    for file in np.isin(bounds[1:] - 2, lines.atoms[~whole]).nonzero()[0].tolist():
+        errors[file] = OpusError("ends in the middle of an atom's line; fetch the whole file")
+    for file in (np.diff(lines.atoms[whole].searchsorted(bounds)) == 0).nonzero()[0].tolist():
+        errors[file] = NotAStructureError("has no atom records; give a PDB or mmCIF file with some")
+    return errors
 
 
-def _check_records(lines: Lines, rows: Array, table: Array, lengths: Array) -> None:
+def _unreadable(table: Array, lengths: Array) -> Array:
     """gemmi reads junk as 0, so check each distinct shape of number: there are only a few."""
     shapes = np.frombuffer(table[:, 30:54].tobytes().translate(_DIGITS_AS_ZERO), "<u8")
     ordered = np.sort(shapes)
     distinct = [*ordered[:1].tolist(), *ordered[1:][ordered[1:] != ordered[:-1]].tolist()]
-    bad = lengths < _COORDINATES_END
-    for shape in distinct:
-        if not _is_number(shape):
-            bad |= (shapes == shape).reshape(-1, 3).any(axis=1)
-    bad |= table[:, 25] == ord("*")
-    if bad.any():
-        row = rows[bad.argmax()]
-        shown = lines.line(row)[22:54].decode(errors="replace").strip()
-        raise OpusError(
-            f"line {row + 1} has no readable residue number and coordinates in columns 23-54 "
-            f"({shown!r}); mend the line, or use mmCIF"
-        )
+    bad: Array = (lengths < _COORDINATES_END) | (table[:, 25] == ord("*"))
+    if junk := [shape for shape in distinct if not _is_number(shape)]:
+        bad |= np.isin(shapes, np.array(junk, "<u8")).reshape(-1, 3).any(axis=1)
+    return bad
 
 
-@cache
+@lru_cache
 def _is_number(shape: int) -> bool:
     return bool(_PLAIN_NUMBER.fullmatch(shape.to_bytes(8, "little")))
 
 
-def _parse_with_gemmi(table: Array) -> tuple[Array, Array]:
+def _parse_with_gemmi(table: Array, unreadable: Array) -> tuple[Array, Array]:
     """Residue numbers and coordinates, in order.
 
     The atoms go in as one residue, which gemmi can neither regroup nor spend time building. So the
@@ -155,12 +164,13 @@ def _parse_with_gemmi(table: Array) -> tuple[Array, Array]:
     records[:] = _RECORD
     records[:, 6:10] = table[:, 22:26]
     records[:, 30:54] = table[:, 30:54]
+    records[unreadable] = _RECORD
     hybrid36 = (table[:, 22] >= ord("A")).nonzero()[0]
     records[hybrid36, 10] = ord("0")
     flat = gemmi.FlatStructure(gemmi.read_pdb_string(records.tobytes()))
     numbers = np.array(flat.serials)
     numbers[hybrid36] = (numbers[hybrid36] - 100_000) // 36 + 10_000
-    return numbers, np.array(flat.pos)
+    return numbers, np.array(flat.pos).reshape(-1, 3)
 
 
 def _code(column: Array) -> Array:
@@ -168,23 +178,29 @@ def _code(column: Array) -> Array:
     return codes
 
 
-def _names_and_chains(table: Array, roles: Array) -> tuple[Array, Array]:
+def _names_and_chains(table: Array, roles: Array, file_starts: Array) -> tuple[Array, Array]:
     """Column 21 is the end of a four-letter residue name, or the start of a two-letter chain id."""
     names = np.zeros((len(table), 8), np.uint8)
     names[:, :4] = table[:, 17:21]
     chain_ids = table[:, 20:22].copy()
-    doubtful = chain_ids[:, 0] != _BLANK
-    if doubtful.any():
-        two_letters = []
-        for field in np.unique(table[doubtful & (roles == CA), 17:22].copy().view("S5")).tolist():
-            text = field.decode("latin-1")
-            as_three, as_four = amino_acid_of(text[:3]), amino_acid_of(text[:4])
-            if text[4] != " " and as_three is not None and as_four is None:
-                two_letters.append(field[3:])
-        in_chain_id = np.isin(chain_ids.view("S2")[:, 0], np.array(two_letters, "S2"))
-        names[in_chain_id, 3] = _BLANK
-        chain_ids[~in_chain_id, 0] = _BLANK
+    if (chain_ids[:, 0] != _BLANK).any():
+        bounds = pairwise([*file_starts.tolist(), len(table)])
+        long_id = np.concatenate([_has_long_id(table[a:b], roles[a:b]) for a, b in bounds])
+        names[long_id, 3] = _BLANK
+        chain_ids[~long_id, 0] = _BLANK
     return names.view(np.uint64)[:, 0], chain_ids.view("S2")[:, 0]
+
+
+def _has_long_id(table: Array, roles: Array) -> Array:
+    """Two letters are a chain id if they ever follow an amino acid that does not end in them."""
+    fields = table[:, 17:22].copy().view("S5")[:, 0]
+    ids = [
+        field[3:]
+        for field in np.unique(fields[roles == CA]).tolist()
+        for text in [field.decode("latin-1")]
+        if " " not in text and amino_acid_of(text[:3]) is not None and amino_acid_of(text[:4]) is None
+    ]
+    return np.isin(table[:, 20:22].copy().view("S2")[:, 0], np.array(ids, "S2"))
 
 
 def model_and_ter_lines(lines: Lines) -> tuple[Array, list[int | None], Array]:

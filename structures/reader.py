@@ -10,21 +10,20 @@ import numpy as np
 from opusdb.runtime.errors import OpusError
 from opusdb.runtime.journal import Journal
 from opusdb.runtime.workers import Workers
-from opusdb.structures.atoms import MAX_COORDINATE, NO_PROTEIN, Atoms, join_atoms
-from opusdb.structures.batch import Array, Batch, Header, Model
+from opusdb.structures.atoms import join_atoms
+from opusdb.structures.batch import Array, Batch
 from opusdb.structures.checks import drop_impossible_atoms
-from opusdb.structures.headers import mmcif_header, pdb_header
-from opusdb.structures.mmcif import is_mmcif, parse_mmcif, read_document
-from opusdb.structures.pdb import parse_pdb
+from opusdb.structures.parsing import parse_files
 from opusdb.structures.residues import build_batch
 from opusdb.structures.sources import PathLike, Paths, Source, find_sources
-from opusdb.structures.text import NotAStructureError, read_text
+from opusdb.structures.text import NotAStructureError
 
 Outcome = TypeVar("Outcome")
 
 BATCH_RESIDUES = 32_000  # small enough for a kernel's arrays to stay in cache
 TASK_BYTES = 6_000_000  # of text, which is about 20,000 residues of backbone
 _COMPRESSION_RATIO = 4
+_NO_PROTEIN = "has no protein chain (no linked amino acids with a CA atom); check the file"
 
 
 class Reading(NamedTuple):
@@ -77,54 +76,19 @@ def map_sources(
 
 def read_sources(sources: Sequence[Source], *, headers: bool = False) -> Reading:
     """One batch from all the sources that can be read."""
-    parts: list[Atoms] = []
-    models: list[Model] = []
-    parsed, failures, passed_over = [], [], 0
+    parts, models, errors = parse_files(sources, headers)
+    batch, rows = build_batch(join_atoms(parts), models) if models else (None, np.empty(0, int))
+    with_protein = {model.file for model in batch.models} if batch else set()
+    failures, passed_over = [], 0
     for source in sources:
-        try:
-            atoms, own_models = _parse(source, headers)
-        except OpusError as error:
+        if source.name not in with_protein:
+            error = errors.get(source.name)
             if isinstance(error, NotAStructureError) and not source.expected:
                 passed_over += 1
             else:
-                failures.append(f"{source.name}: {error}")
-        else:
-            parts.append(atoms._replace(states=atoms.states + len(models)))
-            models += own_models
-            parsed.append(source.name)
-    if not parts:
-        return Reading(None, np.empty(0, int), failures, [], passed_over)
-    batch, rows = build_batch(join_atoms(parts), models)
-    with_protein = {model.file for model in batch.models}
-    failures += [f"{name}: {NO_PROTEIN}" for name in parsed if name not in with_protein]
-    notes = drop_impossible_atoms(batch)
-    return Reading(batch if len(batch) else None, rows, failures, notes, passed_over)
-
-
-def _parse(source: Source, headers: bool) -> tuple[Atoms, list[Model]]:
-    text = read_text(source)
-    if is_mmcif(text):
-        _, block = read_document(text)
-        atoms, declared = parse_mmcif(block)
-        header = mmcif_header(block) if headers else Header()
-    else:
-        atoms, declared = parse_pdb(text)
-        header = pdb_header(text) if headers else Header()
-    if not np.abs(atoms.xyz).max(initial=0) < MAX_COORDINATE:
-        raise OpusError(
-            f"has a backbone coordinate that is not a number or is beyond {MAX_COORDINATE:,.0f} Å; "
-            "check the program that wrote it"
-        )
-    filled = np.bincount(atoms.states, minlength=len(declared)) > 0
-    numbers = [number for number, used in zip(declared, filled.tolist(), strict=True) if used]
-    distinct = [number for number in dict.fromkeys(numbers) if number is not None]
-    if len(distinct) < len(numbers):
-        distinct = list(range(1, len(numbers) + 1))
-    models = [
-        Model(source.name, number, state, header, source.path, source.stamp)
-        for state, number in enumerate(distinct, 1)
-    ]
-    return atoms._replace(states=(filled.cumsum() - 1)[atoms.states]), models
+                failures.append(f"{source.name}: {error or _NO_PROTEIN}")
+    notes = drop_impossible_atoms(batch) if batch else []
+    return Reading(batch or None, rows, failures, notes, passed_over)
 
 
 def _tasks(sources: Iterable[Source]) -> Iterator[list[Source]]:

@@ -81,7 +81,7 @@ def _gather_residues(atoms: Atoms, units: Array) -> tuple[Array, Array]:
     after = np.minimum(before + 1, len(centres) - 1)
     own_ids, own_names = ids[order], atoms.residue_names[order]
     fits_before, fits_after = (
-        (own_ids[is_centre][side] == own_ids) & (own_names[is_centre][side] == own_names)
+        (ids[centres][side] == own_ids) & (atoms.residue_names[centres][side] == own_names)
         for side in (before, after)
     )
     both = (fits_before & fits_after).nonzero()[0]

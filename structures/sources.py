@@ -25,7 +25,9 @@ DAMAGED = (OSError, EOFError, lzma.LZMAError, zlib.error)
 
 _COMPRESSION = r"(\.gz|\.bz2|\.xz)?"
 _ARCHIVE = re.compile(rf"\.(zip|tgz|tbz2?|txz|tar{_COMPRESSION})$", re.I)
-_STRUCTURE = re.compile(rf"\.(pdb\d*|pdbqt|ent|b?cif|mmcif){_COMPRESSION}$", re.I)
+_FORMAT = r"(\.(pdb\d*|pdbqt|ent|b?cif|mmcif))"
+_STRUCTURE = re.compile(rf"{_FORMAT}{_COMPRESSION}$", re.I)
+_EXTENSIONS = re.compile(rf"{_FORMAT}?{_COMPRESSION}$", re.I)
 
 
 class Source(NamedTuple):
@@ -64,8 +66,8 @@ def count_files(paths: list[str]) -> int | None:
 
 def stem(name: str) -> str:
     """A file's name without its folders and its structure and compression extensions."""
-    base = Path(name).name
-    return re.sub(rf"{_COMPRESSION}$", "", _STRUCTURE.sub("", base), flags=re.I) or base
+    base = name.replace(os.sep, "/").rpartition("/")[2]
+    return _EXTENSIONS.sub("", base, count=1) or base
 
 
 def _listed(listing: Path) -> Iterator[str]:

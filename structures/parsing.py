@@ -1,0 +1,83 @@
+"""Sends each file to its format's parser, and numbers the models that come back."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from opusdb.runtime.errors import OpusError
+from opusdb.structures.atoms import MAX_COORDINATE, Atoms, Parsed
+from opusdb.structures.batch import Header, Model
+from opusdb.structures.headers import mmcif_header, pdb_header
+from opusdb.structures.mmcif import is_mmcif, parse_mmcif, read_document
+from opusdb.structures.pdb import parse_pdb
+from opusdb.structures.sources import Source
+from opusdb.structures.text import read_text
+
+_PDB_BYTES_A_PASS = 600_000  # stays in cache
+_ABSURD = (
+    f"has a backbone coordinate that is not a number or is beyond {MAX_COORDINATE:,.0f} Å; "
+    "check the program that wrote it"
+)
+
+_Files = list[tuple[Source, Header]]
+
+
+def parse_files(
+    sources: Sequence[Source], headers: bool
+) -> tuple[list[Atoms], list[Model], dict[str, OpusError]]:
+    """Atoms whose `states` index the models, and by name the files that cannot be read."""
+    parts: list[Atoms] = []
+    models: list[Model] = []
+    errors: dict[str, OpusError] = {}
+    for files, parsed in _passes(sources, headers, errors):
+        atoms, model_files = parsed.atoms, parsed.model_files
+        failed = parsed.errors
+        if not np.abs(atoms.xyz).max(initial=0) < MAX_COORDINATE:
+            absurd = ~(np.abs(atoms.xyz) < MAX_COORDINATE).all(axis=1)
+            bad_files = model_files[atoms.states[absurd]].tolist()
+            failed = dict.fromkeys(bad_files, OpusError(_ABSURD)) | failed
+        if failed:
+            errors |= {files[file][0].name: error for file, error in failed.items()}
+            atoms = atoms.take((~np.isin(model_files[atoms.states], list(failed))).nonzero()[0])
+        filled = np.bincount(atoms.states, minlength=len(model_files)) > 0
+        parts.append(atoms._replace(states=(filled.cumsum() - 1 + len(models))[atoms.states]))
+        for file, states in groupby(filled.nonzero()[0].tolist(), model_files.tolist().__getitem__):
+            models += _models(*files[file], [parsed.model_numbers[state] for state in states])
+    return parts, models, errors
+
+
+def _passes(
+    sources: Sequence[Source], headers: bool, errors: dict[str, OpusError]
+) -> Iterator[tuple[_Files, Parsed]]:
+    """In order: each mmCIF file alone, and PDB files several at a time."""
+    files: _Files = []
+    texts: list[bytes] = []
+    for source in sources:
+        try:
+            text = read_text(source)
+            mmcif = is_mmcif(text)
+            if texts and (mmcif or sum(map(len, texts)) + len(text) > _PDB_BYTES_A_PASS):
+                yield files, parse_pdb(texts)
+                files, texts = [], []
+            if mmcif:
+                _, block = read_document(text)
+                yield [(source, mmcif_header(block) if headers else Header())], parse_mmcif(block)
+            else:
+                files.append((source, pdb_header(text) if headers else Header()))
+                texts.append(text)
+        except OpusError as error:
+            errors[source.name] = error
+    if texts:
+        yield files, parse_pdb(texts)
+
+
+def _models(source: Source, header: Header, declared: list[int | None]) -> list[Model]:
+    """Under the file's own numbers, unless some are missing or repeated."""
+    numbers = [number for number in dict.fromkeys(declared) if number is not None]
+    if len(numbers) < len(declared):
+        numbers = list(range(1, len(declared) + 1))
+    return [
+        Model(source.name, number, state, header, source.path, source.stamp)
+        for state, number in enumerate(numbers, 1)
+    ]
