@@ -1,0 +1,22 @@
+// A heading sorts its table, and a second click turns the order round. Empty cells stay last.
+function sortBy(heading) {
+  const table = heading.closest("table"), body = table.tBodies[0];
+  const sign = heading.ariaSort === "ascending" ? -1 : 1;
+  const text = row => row.cells[heading.cellIndex].textContent.trim();
+  const number = row => parseFloat(text(row).replaceAll(",", ""));
+  const compare = heading.classList.contains("text")
+    ? (a, b) => text(a).localeCompare(text(b), "en", {numeric: true})
+    : (a, b) => number(a) - number(b);
+  body.append(...[...body.rows].sort((a, b) => !text(a) - !text(b) || sign * compare(a, b)));
+  table.querySelector("[aria-sort]")?.removeAttribute("aria-sort");
+  heading.ariaSort = sign > 0 ? "ascending" : "descending";
+}
+
+addEventListener("click", ({target}) => {
+  if (target.matches("th button")) sortBy(target.parentElement);
+  if (target.matches("td a")) {
+    const panel = document.querySelector(target.hash);
+    panel.open = true;
+    panel.closest(".more")?.setAttribute("open", "");
+  }
+});
