@@ -1,14 +1,13 @@
-"""Scores along a model: the curve, its worst stretches, and the secondary structure above it."""
+"""Scores along a model: the curve and its worst stretches."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from opusdb.algorithms.sst import assign_sst
-from opusdb.reports.queries import Row
-from opusdb.reports.tracks import Look, look
-from opusdb.structures.batch import CA, Array, Batch, Chain, Model, encode_sequence
+from opusdb.reports.queries import Row, column
+from opusdb.reports.tracks import Track, chain_offsets
+from opusdb.structures.batch import Array
 
 REACH = 4  # residues on each side, in the running mean and in a stretch
 HEIGHT = 99  # of the drawing, in its own units; a residue is one unit wide
@@ -26,7 +25,7 @@ class Stretch(NamedTuple):
 
 class Profile(NamedTuple):
     size: int
-    track: list[tuple[Look, int]]  # each element, and its length
+    track: Track
     bars: str  # SVG paths
     curve: str
     limits: tuple[float, float]
@@ -37,28 +36,25 @@ class Profile(NamedTuple):
 
 def axis_limits(residues: Sequence[Row]) -> tuple[float, float]:
     """Wide enough for zero and every running mean, but not for the odd clashing residue."""
-    scores, means = (_column(residues, name) for name in ("score", "running_mean"))
+    scores, means = (column(residues, name) for name in ("score", "running_mean"))
     usual = np.nanpercentile(np.append(scores, 0), [2, 98])
     shown = np.concatenate([means, usual, [0]])
     low, high = np.floor(np.nanmin(shown)), np.ceil(np.nanmax(shown))
     return float(low), float(max(high, low + 1))
 
 
-def profile(residues: Sequence[Row], limits: tuple[float, float]) -> Profile:
+def profile(residues: Sequence[Row], track: Track, limits: tuple[float, float]) -> Profile:
     """From one model's rows of report/profiles.sql."""
-    batch = _trace(residues)
-    elements = assign_sst(batch).elements
-    lengths = (elements.last - elements.first + 1).tolist()
-    looks = map(look, elements.codes.tobytes().decode(), elements.sheets.tolist())
+    size, chains = len(residues), chain_offsets(residues)
 
     def heights(values: Array) -> Array:
         return np.interp(values, limits, [HEIGHT, 0]).round()
 
     def label(index: int) -> str:
-        chain = f"{residues[index]['chain']}:" if len(batch.chains) > 1 else ""
+        chain = f"{residues[index]['chain']}:" if len(chains) > 2 else ""
         return chain + _number(residues[index])
 
-    means = _column(residues, "running_mean")
+    means = column(residues, "running_mean")
     stretches = [
         Stretch(
             start,
@@ -67,52 +63,32 @@ def profile(residues: Sequence[Row], limits: tuple[float, float]) -> Profile:
             "".join(row["residue"] for row in residues[start:stop]),
             mean,
         )
-        for start, stop, mean in worst_stretches(means, batch.chain_offsets)
+        for start, stop, mean in worst_stretches(means, chains)
     ]
-    ticks = range(0, len(batch) - len(batch) // _TICKS // 2, -(-len(batch) // _TICKS))
+    ticks = range(0, size - size // _TICKS // 2, -(-size // _TICKS))
     return Profile(
-        len(batch),
-        list(zip(looks, lengths, strict=True)),
-        _bars(heights(np.nan_to_num(np.append(_column(residues, "score"), 0)))),
-        _curve(heights(means), batch.chain_offsets),
+        size,
+        track,
+        _bars(heights(np.nan_to_num(np.append(column(residues, "score"), 0)))),
+        _curve(heights(means), chains),
         limits,
         stretches,
         [(index, label(index)) for index in ticks],
-        batch.chain_offsets[1:-1].tolist(),
+        chains[1:-1].tolist(),
     )
 
 
-def worst_stretches(means: Array, chain_offsets: Array) -> list[tuple[int, int, float]]:
+def worst_stretches(means: Array, chains: Array) -> list[tuple[int, int, float]]:
     """(start, stop, mean) of the highest running means, none overlapping or leaving its chain."""
     open_means, found = means.copy(), []
     while len(found) < _STRETCHES and not np.isnan(open_means).all():
         middle = int(np.nanargmax(open_means))
-        chain = chain_offsets.searchsorted(middle, "right")
-        first, end = chain_offsets[chain - 1 : chain + 1].tolist()
+        chain = chains.searchsorted(middle, "right")
+        first, end = chains[chain - 1 : chain + 1].tolist()
         start, stop = max(middle - REACH, first), min(middle + REACH + 1, end)
         found.append((start, stop, float(means[middle])))
         open_means[max(start - REACH, first) : min(stop + REACH, end)] = np.nan
     return found
-
-
-def _trace(residues: Sequence[Row]) -> Batch:
-    starts = [index for index, row in enumerate(residues) if not index or row["position"] == 1]
-    xyz = np.full((len(residues), 4, 3), np.nan)
-    xyz[:, CA] = np.stack([_column(residues, f"ca_{axis}") for axis in "xyz"], axis=1)
-    return Batch(
-        models=[Model("")],
-        chains=[Chain(residues[start]["chain"], "") for start in starts],
-        model_chains=np.array([0, len(starts)]),
-        chain_offsets=np.array([*starts, len(residues)]),
-        amino_acids=encode_sequence("X" * len(residues)),
-        numbers=np.zeros(len(residues), np.int32),
-        icodes=np.zeros(len(residues), np.uint8),
-        xyz=xyz,
-    )
-
-
-def _column(residues: Sequence[Row], name: str) -> Array:
-    return np.array([row[name] for row in residues], float)
 
 
 def _number(residue: Row) -> str:
@@ -124,10 +100,10 @@ def _bars(heights: Array) -> str:
     return f"M0 {heights[-1]:.0f}" + "h1".join(f"V{y:.0f}" for y in heights.tolist()) + "z"
 
 
-def _curve(heights: Array, chain_offsets: Array) -> str:
+def _curve(heights: Array, chains: Array) -> str:
     """Broken where there is no score, and between chains."""
     steps = np.diff(heights, prepend=np.nan)
-    steps[chain_offsets[:-1]] = np.nan
+    steps[chains[:-1]] = np.nan
     return "".join(
         f"M{index}.5 {heights[index]:.0f}l0 0"
         if np.isnan(steps[index])

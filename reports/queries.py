@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from opusdb.sql import statement
 from opusdb.store import Database
+from opusdb.structures.batch import Array
 
 Row = dict[str, Any]
 Item = TypeVar("Item")
@@ -29,6 +32,11 @@ def run(db: Database, name: str, **variables: Variable) -> Result:
     """`name` is that of a file under sql/."""
     text = statement(name)
     return Result(db.query(text, variables).to_dicts(), text, variables)
+
+
+def column(rows: Iterable[Row], name: str) -> Array:
+    """As floats, with NaN for NULL."""
+    return np.array([row[name] for row in rows], float)
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> defaultdict[Any, list[Row]]:

@@ -6,21 +6,31 @@ from typing import NamedTuple
 
 from opusdb.reports.profiles import REACH, Profile, axis_limits, profile
 from opusdb.reports.queries import Result, Row, grouped, run, within
+from opusdb.reports.tracks import tracks
+from opusdb.reports.wording import model_name
 from opusdb.store import Database
 
 MOST_LISTED = 1000  # targets in the overview
-MOST_RANKED = 200  # targets with a ranking of their own
-MOST_ROWS = 3000  # in all rankings together
+MOST_RANKED = 300  # targets with a ranking of their own
+MOST_ROWS = 4500  # in all rankings together
 MOST_PROFILED = 2  # models of each target
-MOST_PROFILED_RESIDUES = 60_000
+MOST_PROFILED_RESIDUES = 80_000
 
+_GROUPS = {"logodds": "Log-odds", "csf": "CSF", "coverage": "Coverage by length"}
+_PATTERNS = {"csf_per_coordinate": ".2f", "coverage": ".0%"}
 _target = itemgetter("saved_at", "target")
+
+
+class Column(NamedTuple):
+    name: str
+    heading: str
+    pattern: str
 
 
 class Ranking(NamedTuple):
     target: Row
-    models: list[Row]
-    folder: str  # that all of its files are in
+    models: list[Row]  # with a `name` added
+    columns: dict[str, list[Column]]  # by group
     sql: str
     profiles: list[tuple[Row, Profile]]
     profile_sql: str
@@ -52,20 +62,40 @@ def rankings(db: Database) -> Rankings | None:
     profiled = within(MOST_PROFILED_RESIDUES, best, itemgetter("residues"))
     residues = run(db, "report/profiles", ids=[m["score_id"] for m in profiled], reach=REACH)
     residues_of = grouped(residues.rows, itemgetter("score_id"))
+    track_of = dict(zip(residues_of, tracks([*residues_of.values()]), strict=True))
 
     def ranking(target: Row) -> Ranking:
-        own = models_of[_target(target)]
+        own = _named(models_of[_target(target)])
         drawn = {m["score_id"]: m for m in own if m["score_id"] in residues_of}
         limits = axis_limits([row for score_id in drawn for row in residues_of[score_id]])
-        shared = os.path.commonprefix([model["file"] for model in own])  # noqa: RUF071
         return Ranking(
             target,
             own,
-            shared[: shared.rfind("/") + 1],
+            _columns(own),
             models.sql(ids=[target["first_id"]]),
-            [(model, profile(residues_of[score_id], limits)) for score_id, model in drawn.items()],
+            [(m, profile(residues_of[i], track_of[i], limits)) for i, m in drawn.items()],
             residues.sql(ids=list(drawn)),
             sum(bool(model["rank"]) for model in own[:MOST_PROFILED]) - len(drawn),
         )
 
     return Rankings(targets, list(map(ranking, chosen)))
+
+
+def _named(models: list[Row]) -> list[Row]:
+    """Without the folder that they are all in."""
+    shared = os.path.commonprefix([model["file"] for model in models])  # noqa: RUF071
+    start = len(shared.rpartition("/")[0])
+    start += start > 0  # the root stays, so that a path from there is still seen to be absolute
+    return [m | {"name": model_name(m["file"][start:], m["model"])} for m in models]
+
+
+def _columns(models: list[Row]) -> dict[str, list[Column]]:
+    """The scores that any of these models has, whatever terms log-odds is made of."""
+    groups: dict[str, list[Column]] = {}
+    for name in models[0]:
+        group, _, rest = name.partition("_")
+        if group in _GROUPS and any(model[name] is not None for model in models):
+            pattern = _PATTERNS.get(name) or _PATTERNS.get(group, ",.0f")
+            column = Column(name, rest.replace("_", " ") or "total", pattern)
+            groups.setdefault(_GROUPS[group], []).append(column)
+    return groups

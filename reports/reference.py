@@ -12,7 +12,7 @@ from opusdb.runtime.journal import Journal
 from opusdb.store import Database
 from opusdb.structures.batch import Array
 
-# Xu, Ma, Zang, Wang and Ma's values, for the PDB of June 2017.
+# The paper's values, for the PDB of June 2017.
 PAPER_TABLE3 = {
     5: (1_766_273, 2_350_969),
     7: (3_736_778, 9_544_858),

@@ -12,8 +12,10 @@ def counted(count: int, one: str, many: str | None = None) -> str:
 
 
 def number(value: object, pattern: str = ",.0f") -> str:
-    """Empty where there is no number."""
-    return format(value, pattern) if isinstance(value, int | float) and math.isfinite(value) else ""
+    """Empty where there is no number, and never minus zero."""
+    if not isinstance(value, int | float) or not math.isfinite(value):
+        return ""
+    return re.sub(r"^-(?=[0.%]+$)", "", format(value, pattern))
 
 
 def brief(text: object) -> str:
