@@ -3,4 +3,4 @@
 CREATE OR REPLACE TEMP TABLE gathered AS
 SELECT context_key, reach, COLUMNS('^(minus|plus)')
 FROM observation_rows
-WHERE {core} IN (SELECT core FROM touched WHERE hash(core) % $parts = $part)
+WHERE core IN (SELECT core FROM touched WHERE hash(core) % $parts = $part)

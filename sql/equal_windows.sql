@@ -1,7 +1,7 @@
 WITH candidates AS MATERIALIZED (
-    SELECT chain_id, {core} AS core, COLUMNS('^(minus|plus)2')::FLOAT
+    SELECT chain_id, core, COLUMNS('^(minus|plus)2')::FLOAT
     FROM observation_rows
-    WHERE {chains} AND {core} IN (SELECT core FROM probes)
+    WHERE {chains} AND core IN (SELECT core FROM probes)
 )
 SELECT probe_group, entry_id, count(DISTINCT probe)
 FROM candidates o

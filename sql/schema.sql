@@ -46,13 +46,13 @@ CREATE MACRO spell(key) AS ltrim(concat(
 COMMENT ON MACRO spell IS 'The letters of a key, which packs them at five bits each';
 
 CREATE TABLE observation_rows (
-    chain_id INTEGER, position INTEGER, context_key BIGINT, reach INTEGER,
+    chain_id INTEGER, position INTEGER, context_key BIGINT, core INTEGER, reach INTEGER,
     minus2_x DECIMAL(5,3), minus2_y DECIMAL(5,3), minus2_z DECIMAL(5,3),
     plus2_x DECIMAL(5,3), plus2_y DECIMAL(5,3), plus2_z DECIMAL(5,3),
     minus4_x DECIMAL(5,3), minus4_y DECIMAL(5,3), minus4_z DECIMAL(5,3),
     plus4_x DECIMAL(5,3), plus4_y DECIMAL(5,3), plus4_z DECIMAL(5,3)
 );
-COMMENT ON TABLE observation_rows IS 'Storage behind observations';
+COMMENT ON TABLE observation_rows IS 'Storage behind observations. core is the key of the middle 5-mer';
 
 CREATE VIEW observations AS
 SELECT o.chain_id AS chain_id, o.position AS position, spell(o.context_key) AS context,

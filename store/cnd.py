@@ -21,10 +21,10 @@ def window_key(length: int) -> str:
 
 def mark_stale(connection: Connection, condition: str) -> None:
     """Notes the middle 5-mers of the observations that were just added or are about to go."""
-    run(connection, "CREATE TEMP TABLE IF NOT EXISTS touched (core BIGINT)")
+    run(connection, "CREATE TEMP TABLE IF NOT EXISTS touched (core INTEGER)")
     run(
         connection,
-        f"INSERT INTO touched SELECT DISTINCT {window_key(5)} FROM observation_rows WHERE {condition}",
+        f"INSERT INTO touched SELECT DISTINCT core FROM observation_rows WHERE {condition}",
     )
 
 
@@ -32,10 +32,10 @@ def refresh(connection: Connection, min_count: int) -> None:
     """Aggregates again every sequence with a marked middle 5-mer, in parts that fit in memory."""
     middle = f"(key >> (5 * (length - 5) // 2)) & {key_bits(5)[1]}"
     run(connection, f"DELETE FROM cnd WHERE {middle} IN (FROM touched)")
-    affected = f"SELECT count(*) FROM observation_rows WHERE {window_key(5)} IN (FROM touched)"
+    affected = "SELECT count(*) FROM observation_rows WHERE core IN (FROM touched)"
     parts = ceil(value(connection, affected) / _ROWS_A_PART)
     for part in range(parts):
-        gather = statement("cnd_gather").format(core=window_key(5))
+        gather = statement("cnd_gather")
         run(connection, gather, {"parts": parts, "part": part})
         for length in LENGTHS:
             aggregate = statement("cnd_aggregate").format(

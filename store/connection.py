@@ -21,6 +21,7 @@ _CONFIG = {
     "allow_persistent_secrets": False,
     "python_enable_replacements": False,
     "storage_compatibility_version": "v1.4.0",  # so that 1.x clients open our files
+    "default_block_size": 32768,  # a look-up reads whole blocks, and a small file has few
 }
 
 

@@ -56,8 +56,8 @@ class Reference:
 
     def windows(self, cores: Array, entry_ids: Array) -> Windows:
         """The observations of these entries that have these middle 5-mers, by entry."""
-        stage(self._connection, "wanted", {"core": cores})
-        sql = statement("windows").format(core=window_key(5), chains=self._chains_of(entry_ids))
+        stage(self._connection, "wanted", {"core": cores.astype(np.int32)})
+        sql = statement("windows").format(chains=self._chains_of(entry_ids))
         rows = fetch(self._connection, sql)
         local = np.stack([rows[name] for name in COORDINATES], 1)
         return Windows(rows["entry_id"], rows["context_key"], local)
@@ -69,10 +69,14 @@ class Reference:
 
         The W windows have 5-mers and (6, W) coordinates. Without `entry_ids`, any entry counts.
         """
-        probes = {"probe": np.arange(len(cores)), "probe_group": groups, "core": cores}
+        probes = {
+            "probe": np.arange(len(cores)),
+            "probe_group": groups,
+            "core": cores.astype(np.int32),
+        }
         stage(self._connection, "probes", probes | dict(zip(COORDINATES[:6], local, strict=True)))
         among = "true" if entry_ids is None else self._chains_of(entry_ids)
-        sql = statement("equal_windows").format(core=window_key(5), chains=among)
+        sql = statement("equal_windows").format(chains=among)
         rows = fetch(self._connection, sql, {"tolerance": tolerance})
         return np.stack(list(rows.values()), 1).astype(np.int64)
 

@@ -13,7 +13,15 @@ from opusdb.store.connection import Connection, explain, run, transaction, value
 from opusdb.store.file import File, change_setting, new_file
 
 _CND_ONLY = ["settings", "cnd"]
-_AS_STORED = [*_CND_ONLY, "entries", "chains", "residues", "scores", "residue_scores", "strand_pairings"]
+_AS_STORED = [
+    *_CND_ONLY,
+    "entries",
+    "chains",
+    "residues",
+    "scores",
+    "residue_scores",
+    "strand_pairings",
+]
 _BEHIND_VIEWS = {
     "observation_rows": "observations",
     "assigned_chains": "chain_assignments",

@@ -15,6 +15,7 @@ from opusdb.store.identity import Catalogue, ChainKey, EntryKey, Verdict
 from opusdb.store.observations import Observed, observe
 from opusdb.structures.batch import LETTERS, Array, owners
 from opusdb.structures.sources import stem
+from opusdb.structures.windows import window_keys
 
 BACKBONE = [f"{atom}_{axis}" for atom in ("n", "ca", "c", "o") for axis in "xyz"]
 
@@ -57,7 +58,7 @@ class Writer:
             if not new.all():
                 observed = observe(observed.batch.take_chains(new.nonzero()[0]))
             self._insert(observed, np.array(entry_ids))
-        if time.monotonic() > self._commit_due:
+        if time.monotonic() > self.commit_due:
             self.commit()
         return verdicts
 
@@ -82,7 +83,7 @@ class Writer:
         self._first_new_chain = self._next_chain
         self._leaving: list[int] = []
         spacing = max(_SHORTEST_SPACING, _SECONDS_AN_OBSERVATION * self._observations)
-        self._commit_due = time.monotonic() + min(spacing, _LONGEST_SPACING)
+        self.commit_due = time.monotonic() + min(spacing, _LONGEST_SPACING)
 
     def _insert(self, observed: Observed, entry_ids: Array) -> None:
         batch, centres = observed.batch, observed.centres
@@ -100,6 +101,7 @@ class Writer:
         insert(self._connection, "residues", {**place, **residues, **backbone})
         windows = {name: column[centres] for name, column in place.items()}
         windows |= {"reach": observed.reach, "context_key": observed.contexts}
+        windows["core"] = window_keys(observed.contexts, 5)
         windows |= zip(cnd.COORDINATES, observed.local, strict=True)
         insert(self._connection, "observation_rows", windows)
 

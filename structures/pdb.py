@@ -198,7 +198,9 @@ def _has_long_id(table: Array, roles: Array) -> Array:
         field[3:]
         for field in np.unique(fields[roles == CA]).tolist()
         for text in [field.decode("latin-1")]
-        if " " not in text and amino_acid_of(text[:3]) is not None and amino_acid_of(text[:4]) is None
+        if " " not in text
+        and amino_acid_of(text[:3]) is not None
+        and amino_acid_of(text[:4]) is None
     ]
     return np.isin(table[:, 20:22].copy().view("S2")[:, 0], np.array(ids, "S2"))
 

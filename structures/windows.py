@@ -33,8 +33,9 @@ def sequence_reach(amino_acids: Array, links: Array) -> Array:
 def window_reach(amino_acids: Array, links: Array, local: Array) -> Array:
     """The same, cut back where an atom of the (12, R) local coordinates is missing."""
     reach = sequence_reach(amino_acids, links)
-    reach[np.isnan(local[0] + local[3])] = 0
-    reach[np.isnan(local[6] + local[9]) & (reach > 3)] = 3
+    z = local[2::3]  # unlike x, it needs the O too
+    reach[np.isnan(z[0] + z[1])] = 0
+    reach[np.isnan(z[2] + z[3]) & (reach > 3)] = 3
     return reach
 
 
