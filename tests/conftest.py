@@ -1,4 +1,10 @@
+import shutil
+
+import pytest
 from hypothesis import HealthCheck, settings
+from support import FAMILY
+
+from opusdb.store import Database
 
 settings.register_profile(
     "seeded",
@@ -9,3 +15,23 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def family_file(tmp_path_factory):
+    db = Database(tmp_path_factory.mktemp("family") / "family.duckdb")
+    db.ingest(FAMILY, jobs=1)
+    return db.path
+
+
+@pytest.fixture
+def family(family_file, tmp_path):
+    """A database of the example family, of the test's own."""
+    return Database(shutil.copy(family_file, tmp_path / "family.duckdb"))
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Keeps the default database out of the checkout."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("OPUSDB", raising=False)

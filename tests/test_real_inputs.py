@@ -4,11 +4,11 @@ import csv
 
 import numpy as np
 import pytest
+from support import SHARED, shared_path, shared_set
 
 from opusdb.runtime.errors import OpusError
 from opusdb.runtime.journal import Journal
 from opusdb.structures.reader import read_batches, read_file
-from support import SHARED, shared_path, shared_set
 
 
 def expected_rows():

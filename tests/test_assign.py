@@ -1,0 +1,131 @@
+from pathlib import Path
+
+import gemmi
+import numpy as np
+import pytest
+from support import EXAMPLES, FAMILY, NATIVE, atom_lines, one_value, opusdb, text_of, write_lines
+
+from opusdb.algorithms import Conformations, assign, score
+from opusdb.store import Database
+from opusdb.structures.reader import read_file
+
+FLAVODOXIN, ENSEMBLE = EXAMPLES / "5nul.pdb", EXAMPLES / "2sdf.pdb.gz"
+
+
+def as_mmcif(path):
+    structure = gemmi.read_structure(str(path))
+    structure.setup_entities()
+    structure.make_mmcif_document().write_file("copy.cif")
+    return Path("copy.cif")
+
+
+@pytest.mark.parametrize("method", ["sst", "trace"])
+def test_every_residue_of_every_model_has_a_row_and_the_levels_agree(method):
+    result = assign([ENSEMBLE, NATIVE], method=method, level="residues", save=False)
+    residues = result.to_dicts()
+    assert [(r["model"], r["number"], r["icode"]) for r in residues] == [
+        (model.num, residue.seqid.num, residue.seqid.icode.strip())
+        for path in (ENSEMBLE, NATIVE)
+        for model in gemmi.read_structure(str(path))
+        for residue in model[0]
+    ]
+    codes = "".join(row["code"] for row in residues)
+    assert codes == "".join(row["codes"] for row in result.at("chains"))
+    assert codes == "".join(
+        row["code"] * (row["last_position"] - row["first_position"] + 1)
+        for row in result.at("segments")
+    )
+    assert {row["state"] for row in residues} == set("HEC")
+    assert all((row["confidence"] is None) == (method == "sst") for row in residues)
+
+
+def test_a_trace_in_memory_gives_the_same_as_its_file():
+    batch = read_file(FLAVODOXIN)
+    in_memory = assign(Conformations(batch.sequences(), [batch.ca] * 2), level="chains")
+    (expected,) = assign(FLAVODOXIN, level="chains", save=False)
+    assert [row["codes"] for row in in_memory] == [expected["codes"]] * 2
+    assert not Path("opus.duckdb").exists()
+
+
+def test_stored_entries_are_assigned_once_and_join_to_their_residues(family):
+    assign(FAMILY[0], family)
+    assert len(assign(None, family, level="chains").to_dicts()) == len(FAMILY) - 1
+    assert assign(None, family).to_dicts() == []
+    assign([FAMILY[1], FAMILY[1]], family)
+    for table in ("residues", "observations"):
+        joined = f"SELECT count(*) FROM {table} JOIN residue_assignments USING (chain_id, position)"
+        assert one_value(family, joined) == one_value(family, f"SELECT count(*) FROM {table}")
+    mismatched = """SELECT count(*) FROM residues r JOIN residue_assignments a USING (chain_id, position)
+        WHERE (r.number, r.icode, r.residue) <> (a.number, a.icode, a.residue)"""
+    assert one_value(family, mismatched) == 0
+
+
+def test_raw_segments_tile_the_chain_and_account_for_its_bits():
+    db = Database()
+    for _ in range(2):
+        assign(FLAVODOXIN, db)
+    segments = db.query("FROM sst_segments ORDER BY first_position").to_dicts()
+    assert [s["first_position"] for s in segments] + [138] == [1] + [
+        s["last_position"] for s in segments
+    ]
+    (chain,) = db.query("FROM chain_assignments")
+    assert 0 < chain["bits"] - sum(s["bits"] for s in segments) < 12  # stating their number
+    assert chain["bits"] < chain["null_bits"]
+    assert one_value(db, "SELECT list(DISTINCT sense) FROM strand_pairings") == ["parallel"]
+
+
+def test_named_queries_that_need_both_halves(family):
+    helix = [line[17:20] for line in atom_lines(FLAVODOXIN)[52:72]]
+    lines = atom_lines(FLAVODOXIN)
+    lines[324:344] = [s[:17] + name + s[20:] for s, name in zip(lines[324:344], helix, strict=True)]
+    family.ingest([FLAVODOXIN, write_lines(Path("graft.pdb"), lines)])
+    assign(None, family)
+    (found,) = [row for row in family.named_query("chameleons") if row["sequence"] == "KMAEL"]
+    assert (found["helix_entries"], found["strand_example"]) == (2, "graft")
+
+    spread = {row["state"]: row["mean_std"] for row in family.named_query("spread_by_structure")}
+    assert spread["E"] < spread["C"]
+
+    model = EXAMPLES / "trypsin" / "bad_tail.pdb.gz"
+    score(model, family)
+    elements = assign(model, family).to_dicts()
+    rows = family.named_query("score_by_element").to_dicts()
+    assert [row["first_number"] for row in rows] == [row["first_number"] for row in elements]
+
+
+@pytest.mark.parametrize("form", [Path, as_mmcif])
+def test_annotated_files_carry_our_helices_and_sheets_and_the_same_atoms(form):
+    path = form(ENSEMBLE)
+    rows = [row for row in assign(path, annotate="out", save=False) if row["model"] == 1]
+    (written,) = Path("out").iterdir()
+    structure = gemmi.read_structure(str(written))
+    spans = {
+        "HGI": structure.helices,
+        "E": [strand for sheet in structure.sheets for strand in sheet.strands],
+    }
+    for codes, found in spans.items():
+        expected = [(r["first_number"], r["last_number"]) for r in rows if r["code"] in codes]
+        assert expected
+        assert sorted((s.start.res_id.seqid.num, s.end.res_id.seqid.num) for s in found) == expected
+    assert [strand.sense for strand in structure.sheets[0].strands][:2] == [0, -1]
+    original = gemmi.read_structure(str(path))
+    assert [m.count_atom_sites() for m in structure] == [m.count_atom_sites() for m in original]
+
+
+@pytest.mark.parametrize("form", [Path, as_mmcif])
+def test_annotated_models_carry_each_residues_score_on_all_its_atoms(form):
+    rows = score(form(ENSEMBLE), annotate="out", level="residues", save=False).to_dicts()
+    (written,) = Path("out").iterdir()
+    residues = [r for model in gemmi.read_structure(str(written)) for r in model[0]]
+    for residue, row in zip(residues, rows, strict=True):
+        np.testing.assert_allclose([atom.b_iso for atom in residue], row["logodds"], atol=0.006)
+
+
+def test_annotating_keeps_folders_apart_and_never_overwrites_an_input():
+    for target in "ab":
+        write_lines(Path("in", target, "native.pdb"), atom_lines(FLAVODOXIN))
+    opusdb("assign", "in", "--annotate=out", "--no-save")
+    assert sorted(map(str, Path("out").rglob("*.pdb"))) == ["out/a/native.pdb", "out/b/native.pdb"]
+    done = opusdb("assign", "in", "--annotate=in", "--no-save", status=1)
+    assert "is one of the inputs" in done.stderr
+    assert "HELIX" not in text_of(Path("in/a/native.pdb"))

@@ -1,0 +1,198 @@
+from pathlib import Path
+
+import gemmi
+import numpy as np
+import plain_csf
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import (
+    EXAMPLES,
+    FAMILY,
+    atom_lines,
+    moved,
+    one_value,
+    opusdb,
+    reference_tables,
+    write_lines,
+)
+
+from opusdb.store import Database, cnd, writer
+
+A = atom_lines(EXAMPLES / "5nul.pdb")
+B = [line[:21] + "B" + line[22:] for line in moved(A, lambda xyz: xyz[:, [1, 2, 0]] + 60)]
+
+
+def entry(
+    name, lines, pdb_id="5NUL", revised="01-JAN-00", method="X-RAY DIFFRACTION", resolution=1.6
+):
+    header = [
+        f"HEADER    {'ELECTRON TRANSPORT':40}20-DEC-96   {pdb_id}",
+        "TITLE     FLAVODOXIN'); DROP TABLE cnd; --",
+        f"EXPDTA    {method}",
+        f"REVDAT   1   {revised} {pdb_id}    0",
+        f"REMARK   2 RESOLUTION.    {resolution} ANGSTROMS.",
+    ]
+    return write_lines(Path(name), [*header, *lines] if pdb_id else lines)
+
+
+def held(db):
+    sql = "SELECT pdb_id, chain, length FROM entries JOIN chains USING (entry_id) ORDER BY ALL"
+    return [tuple(row.values()) for row in db.query(sql)]
+
+
+def test_cnd_equals_the_plain_calculation(family):
+    expected = plain_csf.tables(FAMILY)
+    rows = family.query("FROM cnd").to_dicts()
+    assert sorted(row["sequence"] for row in rows) == sorted(expected)
+    for row in rows:
+        count, means, deviations = expected[row["sequence"]]
+        assert (row["n"], row["length"]) == (count, len(row["sequence"]))
+        for kind, values in (("mean", means), ("std", deviations)):
+            stored = [row[f"{kind}_{name}"] for name in cnd.COORDINATES]
+            np.testing.assert_allclose(stored[: len(values)], values, atol=1e-9)
+            assert stored[len(values) :] == [None] * (12 - len(values))
+
+
+def test_views_give_the_papers_shape(family):
+    for length in (5, 11):
+        windows = [w[0] for path in FAMILY for w in plain_csf.windows(path, length, as_model=False)]
+        segments = family.query(f"SELECT sequence FROM segments WHERE length = {length}")
+        assert sorted(row["sequence"] for row in segments) == sorted(windows)
+        (row,) = [row for row in family.named_query("table3") if row["length"] == length]
+        assert row["num_all"] == len(set(windows))
+        assert row["num_above5"] == sum(len(key) == length for key in plain_csf.tables(FAMILY))
+
+
+def test_header_is_stored_as_text():
+    db = Database()
+    db.ingest(entry("it's.pdb", A))
+    (row,) = db.query("SELECT id, name, title, method, resolution, deposited::VARCHAR FROM entries")
+    assert list(row.values()) == [
+        "5NUL", "it's", "FLAVODOXIN'); DROP TABLE cnd; --", "X-RAY DIFFRACTION", 1.6, "1996-12-20",
+    ]  # fmt: skip
+
+
+@settings(max_examples=6)
+@given(st.lists(st.tuples(st.booleans(), st.sets(st.integers(0, 11), min_size=1)), max_size=4))
+def test_any_history_gives_the_tables_of_one_clean_ingest(tmp_path_factory, steps):
+    folder = tmp_path_factory.mktemp("history")
+    db, clean, present = Database(folder / "a.duckdb"), Database(folder / "b.duckdb"), set()
+    for database in (db, clean):
+        database.set_min_count(2)
+    for adding, chosen in steps:
+        paths = {FAMILY[index] for index in chosen}
+        if adding:
+            assert db.ingest(sorted(paths)).added == len(paths - present)
+        else:
+            assert db.remove([path.name[:6] for path in paths & present]) == len(paths & present)
+        present = present | paths if adding else present - paths
+    if present:
+        clean.ingest(sorted(present, reverse=True))
+    assert reference_tables(db) == reference_tables(clean)
+
+
+def test_small_batches_parts_and_commits_change_nothing(family, monkeypatch):
+    monkeypatch.setattr("opusdb.structures.reader.TASK_BYTES", 900_000)
+    monkeypatch.setattr(cnd, "_ROWS_A_PART", 3000)
+    monkeypatch.setattr(writer, "_LONGEST_SPACING", 0)
+    db = Database()
+    db.ingest(FAMILY, jobs=2)
+    assert reference_tables(db) == reference_tables(family)
+
+
+def test_the_least_count_is_a_setting(family):
+    opusdb("ingest", FAMILY[0], "--min-count=3", "--db", family.path)
+    assert one_value(family, "SELECT count(*) FROM cnd") == len(plain_csf.tables(FAMILY, 3))
+
+
+def test_one_entry_is_never_counted_twice():
+    whole = entry("whole.pdb", A + B)
+    gemmi.read_structure(str(whole)).make_mmcif_document().write_file("whole.cif")
+    copies = [whole, "whole.cif", entry("bare.pdb", B + A, pdb_id=None), entry("part.pdb", B)]
+    for index, order in enumerate([copies, copies[::-1], copies[2:] + copies[:2]]):
+        db = Database(f"{index}.duckdb")
+        db.ingest(order)
+        assert held(db) == [("5NUL", "A", 138), ("5NUL", "B", 138)]
+        assert db.ingest(order).already_there == 4
+
+
+def test_chains_and_domains_that_share_an_id_are_all_kept():
+    db = Database()
+    db.ingest([entry("1.pdb", A[:280]), entry("2.pdb", A[280:]), entry("3.pdb", B)])
+    assert held(db) == [("5NUL", "A", 68), ("5NUL", "A", 70), ("5NUL", "B", 138)]
+    assert db.remove("5nul") == 3
+
+
+def test_overlapping_files_add_only_their_new_chains():
+    third = [line[:21] + "C" + line[22:] for line in moved(A, lambda xyz: xyz - 60)]
+    db = Database()
+    db.ingest([entry("ab.pdb", A + B), entry("bc.pdb", B + third)])
+    assert [chain for _, chain, _ in held(db)] == ["A", "B", "C"]
+    assert one_value(db, "SELECT count(*) FROM observations") == 3 * 134
+
+
+def test_a_later_revision_replaces_the_earlier_and_never_the_reverse():
+    old = entry("old.pdb", A + B)
+    new = entry("new.pdb", moved(A[:400], lambda xyz: xyz * 1.01), revised="01-JAN-20")
+    db, clean = Database(), Database("clean.duckdb")
+    db.ingest(old)
+    assert db.ingest(new).replaced == 1
+    assert db.ingest(old).already_there == 1
+    clean.ingest(new)
+    assert reference_tables(db) == reference_tables(clean)
+
+
+@pytest.mark.parametrize(
+    ("option", "kept"),
+    [
+        ("--max-resolution=2", ["1AAA"]),
+        ("--experiment=nmr", ["2SDF"]),
+        ("--experiment=EM", ["1BBB"]),
+        ("--before=1997-01-01", ["1AAA", "1BBB"]),
+    ],
+)
+def test_filters(option, kept):
+    entry("in/a.pdb", A, "1AAA")
+    entry("in/b.pdb", B, "1BBB", method="ELECTRON MICROSCOPY", resolution=3.5)
+    done = opusdb("ingest", "in", EXAMPLES / "2sdf.pdb.gz", option)
+    assert [row[0] for row in held(Database())] == kept
+    assert f"{3 - len(kept)} filtered out" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "mark", ["TITLE     ALPHAFOLD MONOMER V2.0 PREDICTION", "EXPDTA    THEORETICAL MODEL"]
+)
+def test_predicted_models_need_leave(mark):
+    model, db = write_lines(Path("model.pdb"), [mark, *A]), Database()
+    assert "--allow-predicted" in db.ingest(model).refused[0]
+    assert not db.path.exists()
+    assert db.ingest(model, allow_predicted=True).added == 1
+
+
+@pytest.mark.parametrize("place", ["9999.000", "  55.000"])
+def test_a_stray_atom_poisons_no_window(place):
+    lines = [*A[:202], A[202][:30] + place + A[202][38:], *A[203:]]
+    done = opusdb("ingest", write_lines(Path("stray.pdb"), lines))
+    assert "first at 51" in done.stderr
+    assert (
+        one_value(Database(), "SELECT max(greatest(*COLUMNS('^(minus|plus)'))) FROM observations")
+        < 17
+    )
+    assert (
+        one_value(Database(), "SELECT count(*) FROM observations WHERE position IN (49, 51, 53)")
+        == 0
+    )
+
+
+@pytest.mark.parametrize(("atom", "lost"), [(0, []), (2, [49, 51, 53]), (3, [51])])
+def test_a_missing_atom_costs_only_the_windows_that_need_it(atom, lost):
+    db = Database()
+    db.ingest(write_lines(Path("gap.pdb"), A[: 200 + atom] + A[201 + atom :]))
+    positions = one_value(db, "SELECT list(position ORDER BY position) FROM observations")
+    assert positions == [position for position in range(3, 137) if position not in lost]
+
+
+def test_one_bad_file_does_not_stop_the_rest():
+    done = opusdb("ingest", "absent.pdb", write_lines(Path("empty.pdb"), []), *FAMILY[:2], status=1)
+    assert done.stderr.splitlines()[-1] == "opus.duckdb: 2 added, 0 already there, 2 refused"
