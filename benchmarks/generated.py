@@ -1,0 +1,52 @@
+"""A database of any size, with the redundancy of the PDB.
+
+The backbones are real, taken in turn from a folder and shaken by 0.1 Å. The sequences are random,
+with natural amino acid frequencies. Each made-up protein occurs a heavy-tailed number of times,
+four on average, so 100 M observations hold about 25 M distinct 11-mers.
+"""
+
+import time
+from dataclasses import replace
+from itertools import cycle, islice
+
+import numpy as np
+
+from opusdb.store import Database
+from opusdb.store.observations import observe
+from opusdb.store.writer import Writer
+from opusdb.structures.batch import owners
+from opusdb.structures.reader import read_batches
+
+_TEMPLATE_BATCHES = 20
+_COPIES = np.array([1, 2, 3, 5, 8, 16, 40, 200])
+_SHARE_OF_PROTEINS = np.array([0.42, 0.22, 0.12, 0.11, 0.075, 0.04, 0.013, 0.002])
+
+
+def protein_batches(templates, random):
+    """Endless batches. A protein's copies are spread over many of them, as in the PDB."""
+    pool = np.concatenate([batch.amino_acids for batch in templates])
+    current = [batch.amino_acids.copy() for batch in templates]
+    left = [np.zeros(len(batch.chains), int) for batch in templates]
+    for batch, sequence, copies in cycle(zip(templates, current, left, strict=True)):
+        chain_of, renewed = owners(batch.chain_offsets), copies == 0
+        copies[renewed] = random.choice(_COPIES, renewed.sum(), p=_SHARE_OF_PROTEINS)
+        copies -= 1
+        sequence[renewed[chain_of]] = random.choice(pool, renewed[chain_of].sum())
+        shake = random.uniform(-0.1, 0.1, (len(batch), 1, 3))
+        yield replace(batch, amino_acids=sequence.copy(), xyz=batch.xyz + shake)
+
+
+def generate(path, real_folder, observations):
+    """Writes the database, and returns the seconds that its one full CND build took."""
+    templates = list(islice(read_batches(real_folder), _TEMPLATE_BATCHES))
+    batches = protein_batches(templates, np.random.default_rng(0))
+    with Database(path, memory_limit="4GB").file.writing() as connection:
+        writer = Writer(connection, min_count=5)
+        writer.commit_due = np.inf
+        while observations > 0:
+            observed = observe(next(batches))
+            writer.add(observed)
+            observations -= len(observed.centres)
+        start = time.perf_counter()
+        writer.commit()
+        return time.perf_counter() - start

@@ -1,0 +1,234 @@
+"""The trace method against DSSP, beside P-SEA and mkdssp, and how well its confidence holds.
+
+Usage: python benchmarks/trace_accuracy.py DATA
+
+DATA holds `assign-test/`, `assign-test.dssp.tsv`, `entries/` and `reference/`. Needs biotite and
+mkdssp, which takes most of the time. Prints Markdown tables.
+"""
+
+import argparse
+import dataclasses
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import biotite.structure
+import numpy as np
+from sst_accuracy import dssp_states
+from threadpoolctl import threadpool_limits
+
+from opusdb.algorithms.secondary import states
+from opusdb.algorithms.secondary.codes import COIL, HELIX, STRAND
+from opusdb.algorithms.trace import assign_trace
+from opusdb.structures.batch import Array, Batch, owners
+from opusdb.structures.links import bonded_links
+from opusdb.structures.reader import read_batches, read_file
+
+NOISE = (0.0, 0.3, 0.6)  # Å, the standard deviation added to each coordinate
+BANDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 1.0)
+WORD = 9  # residues; an entry that shares such a stretch with the training set is left out
+NEAR_GAP = 3  # residues
+_STATE_OF_DSSP = dict.fromkeys("HGI", HELIX) | dict.fromkeys("EB", STRAND)
+_NEEDED_BY_MKDSSP = "HEADER\nCRYST1    1.000    1.000    1.000  90.00  90.00  90.00 P 1\n"
+
+
+class Calls(NamedTuple):
+    """The trace method's answers beside DSSP's, for each residue."""
+
+    found: Array
+    expected: Array
+    confidence: Array
+
+
+class Label(NamedTuple):
+    """What mkdssp says of a residue."""
+
+    state: int
+    bridged_across_chains: bool
+
+
+def mkdssp(path: Path) -> dict[tuple[str, int, str], Label]:
+    """By chain, number and insertion code; empty where mkdssp refuses the file."""
+    command = ["mkdssp", "--output-format", "dssp", str(path)]
+    output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    lines = output.partition("  #  RESIDUE")[2].splitlines()[1:]
+    rows = {int(line[:5]): line for line in lines if line[13] != "!"}
+    return {
+        (row[11], int(row[5:10]), row[10].strip()): Label(
+            _STATE_OF_DSSP.get(row[16], COIL),
+            any(rows.get(int(partner), row)[11] != row[11] for partner in (row[25:29], row[29:33])),
+        )
+        for row in rows.values()
+    }
+
+
+def mkdssp_states(batch: Batch) -> Array:
+    """For a batch of single chains, from all four backbone atoms: it cannot do with less."""
+    found = []
+    chains = np.split(batch.xyz, batch.chain_offsets[1:-1])
+    for model, sequence, xyz in zip(batch.models, batch.sequences(), chains, strict=True):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "chain.pdb"
+            path.write_text(_pdb_text(sequence, xyz))
+            labels = mkdssp(path)
+        if not labels:
+            raise SystemExit(f"mkdssp refused {model.file}")
+        keys = [("A", number, "") for number in range(1, len(xyz) + 1)]
+        found += [labels[key].state if key in labels else COIL for key in keys]
+    return np.array(found)
+
+
+def psea_states(batch: Batch) -> Array:
+    found = []
+    for start, end in pairwise(batch.chain_offsets):
+        atoms = biotite.structure.AtomArray(end - start)
+        atoms.coord, atoms.res_id = batch.ca[start:end], batch.numbers[start:end]
+        atoms.ins_code = np.array([_icode(code) for code in batch.icodes[start:end]])
+        atoms.atom_name[:], atoms.res_name[:], atoms.element[:] = "CA", "ALA", "C"
+        found.append(biotite.structure.annotate_sse(atoms))
+    letters = np.concatenate(found)
+    return np.select([letters == "a", letters == "b"], [HELIX, STRAND], COIL)
+
+
+def trace_calls(batches: Iterable[Batch], expected: Array) -> Calls:
+    results = [assign_trace(batch) for batch in batches]
+    found = states(np.concatenate([result.codes for result in results]))
+    return Calls(found, expected, np.concatenate([result.confidence for result in results]))
+
+
+def single_chains(data: Path) -> dict[str, Calls]:
+    batches = list(read_batches([data / "assign-test"]))
+    expected = dssp_states(data / "assign-test.dssp.tsv", batches)
+    calls, columns = {}, {}
+    for noise in NOISE:
+        random = np.random.default_rng(0)
+        rough = [dataclasses.replace(b, xyz=random.normal(b.xyz, noise)) for b in batches]
+        title = f"{noise} Å" if noise else "Clean"
+        found = calls[title] = trace_calls(rough, expected)
+        columns[title] = {"trace": _percent(found.found == expected)}
+        for name, peer in ("P-SEA", psea_states), ("mkdssp, given N, CA, C and O", mkdssp_states):
+            columns[title][name] = _percent(np.concatenate(list(map(peer, rough))) == expected)
+        for name, state in ("helix", HELIX), ("strand", STRAND):
+            columns[title] |= {
+                f"trace: DSSP's {name} found": _percent(found.found[expected == state] == state),
+                f"trace: {name} confirmed": _percent(expected[found.found == state] == state),
+            }
+    chains = sum(len(batch.chains) for batch in batches)
+    _print_table(f"{chains} chains, {len(expected):,} residues, %", columns)
+
+    started = time.process_time()
+    trace_calls(batches, expected)
+    print(f"CPU: {(time.process_time() - started) / len(expected) * 1e6:.1f} µs a residue\n")
+    return calls
+
+
+def unseen_entries(data: Path) -> list[Batch]:
+    """The first model of each entry that shares no WORD residues with `reference`."""
+    entries = [read_file(path).slice(0, 1) for path in sorted((data / "entries").iterdir())]
+    wanted = {word for entry in entries for word in _words(entry)}
+    seen: set[str] = set()
+    for batch in read_batches([data / "reference"]):
+        seen |= wanted.intersection(_words(batch))
+    return [entry for entry in entries if seen.isdisjoint(_words(entry))]
+
+
+def whole_entries(data: Path) -> Calls:
+    unseen = unseen_entries(data)
+    entries, labels = [], []
+    for entry in unseen:
+        if by_residue := mkdssp(Path(entry.models[0].file)):
+            chains = [entry.chains[index].author_id for index in owners(entry.chain_offsets)]
+            keys = zip(chains, entry.numbers.tolist(), map(_icode, entry.icodes), strict=True)
+            entries.append(entry)
+            labels += [by_residue.get(key, Label(0, False)) for key in keys]
+    expected, across = map(np.array, zip(*labels, strict=True))
+    labelled = expected > 0
+    calls = trace_calls(entries, expected)
+    psea = np.concatenate([psea_states(entry) for entry in entries])
+    several = np.repeat([len(entry.chains) > 1 for entry in entries], list(map(len, entries)))
+    groups = {
+        "All": labelled,
+        "In entries of several chains": labelled & several,
+        "Bridged to another chain": labelled & across,
+        f"Within {NEAR_GAP} of a gap": labelled & np.concatenate(list(map(_near_gap, entries))),
+    }
+    _print_table(
+        f"{len(entries)} entries ({len(unseen) - len(entries)} more refused by mkdssp)",
+        {"Residues": {name: f"{group.sum():,}" for name, group in groups.items()}}
+        | {
+            method: {name: _percent((found == expected)[group]) for name, group in groups.items()}
+            for method, found in (("trace, %", calls.found), ("P-SEA, %", psea))
+        },
+    )
+    return Calls(*(column[labelled] for column in calls))
+
+
+def confidence_bands(calls: Calls) -> dict[str, str]:
+    band_of = np.digitize(calls.confidence, BANDS[1:-1])
+    cells = {}
+    for band, (low, high) in enumerate(pairwise(BANDS)):
+        inside = (band_of == band) & (calls.confidence > 0)
+        agreement = _percent((calls.found == calls.expected)[inside])
+        cells[f"{low:g} to {high:g}"] = (
+            f"{agreement} / {_percent(calls.confidence[inside])} ({inside.sum():,})"
+        )
+    return cells
+
+
+def _near_gap(batch: Batch) -> Array:
+    gaps = ~bonded_links(batch)
+    gaps[batch.chain_offsets[1:] - 1] = False
+    near: Array = np.convolve(gaps, np.ones(2 * NEAR_GAP), "same") > 0
+    return near
+
+
+def _words(batch: Batch) -> Iterator[str]:
+    for sequence in batch.sequences():
+        yield from (sequence[start : start + WORD] for start in range(len(sequence) - WORD + 1))
+
+
+def _pdb_text(sequence: str, xyz: Array) -> str:
+    # Of a residue's name, DSSP asks only whether it is proline, which has no H to give.
+    lines = [
+        f"ATOM  {4 * number + index - 3:5d}  {atom:<3} {'PRO' if letter == 'P' else 'GLY'} "
+        f"A{number:4d}    {x:8.3f}{y:8.3f}{z:8.3f}  1.00  0.00           {atom[0]}\n"
+        for number, (letter, residue) in enumerate(zip(sequence, xyz, strict=True), 1)
+        for index, (atom, (x, y, z)) in enumerate(zip(("N", "CA", "C", "O"), residue, strict=True))
+    ]
+    return _NEEDED_BY_MKDSSP + "".join(lines) + "END\n"
+
+
+def _icode(code: int) -> str:
+    return chr(code) if code else ""
+
+
+def _percent(values: Array) -> str:
+    return f"{100 * values.mean():.1f}"
+
+
+def _print_table(title: str, columns: Mapping[str, Mapping[str, str]]) -> None:
+    rows: list[Sequence[str]] = [[title, *columns], ["---"] * (len(columns) + 1)]
+    for label in next(iter(columns.values())):
+        rows.append([label, *(column[label] for column in columns.values())])
+    print("".join(f"| {' | '.join(row)} |\n" for row in rows), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure the trace method's accuracy.")
+    parser.add_argument("data", type=Path)
+    data = parser.parse_args().data
+
+    threadpool_limits(1)
+    calls = single_chains(data) | {"Entries": whole_entries(data)}
+    _print_table(
+        "Confidence: agreement / mean confidence, % (residues)",
+        {title: confidence_bands(each) for title, each in calls.items()},
+    )
+
+
+if __name__ == "__main__":
+    main()
