@@ -46,13 +46,14 @@ CREATE MACRO spell(key) AS ltrim(concat(
 COMMENT ON MACRO spell IS 'The letters of a key, which packs them at five bits each';
 
 CREATE TABLE observation_rows (
-    chain_id INTEGER, position INTEGER, context_key BIGINT, core INTEGER, reach INTEGER,
+    chain_id INTEGER, position INTEGER, core INTEGER, flanks INTEGER, reach INTEGER,
     minus2_x DECIMAL(5,3), minus2_y DECIMAL(5,3), minus2_z DECIMAL(5,3),
     plus2_x DECIMAL(5,3), plus2_y DECIMAL(5,3), plus2_z DECIMAL(5,3),
     minus4_x DECIMAL(5,3), minus4_y DECIMAL(5,3), minus4_z DECIMAL(5,3),
-    plus4_x DECIMAL(5,3), plus4_y DECIMAL(5,3), plus4_z DECIMAL(5,3)
+    plus4_x DECIMAL(5,3), plus4_y DECIMAL(5,3), plus4_z DECIMAL(5,3),
+    context_key BIGINT AS (((flanks >> 15)::BIGINT << 40) | (core::BIGINT << 15) | (flanks & 32767))
 );
-COMMENT ON TABLE observation_rows IS 'Storage behind observations. core is the key of the middle 5-mer';
+COMMENT ON TABLE observation_rows IS 'Storage behind observations. core is the key of the middle 5-mer, and flanks that of the three letters on each side';
 
 CREATE VIEW observations AS
 SELECT o.chain_id AS chain_id, o.position AS position, spell(o.context_key) AS context,

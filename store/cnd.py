@@ -32,11 +32,11 @@ def refresh(connection: Connection, min_count: int) -> None:
     """Aggregates again every sequence with a marked middle 5-mer, in parts that fit in memory."""
     middle = f"(key >> (5 * (length - 5) // 2)) & {key_bits(5)[1]}"
     run(connection, f"DELETE FROM cnd WHERE {middle} IN (FROM touched)")
-    affected = "SELECT count(*) FROM observation_rows WHERE core IN (FROM touched)"
-    parts = ceil(value(connection, affected) / _ROWS_A_PART)
+    run(connection, statement("cnd_frequent_cores"), {"min_count": min_count})
+    rows = value(connection, "SELECT coalesce(sum(n), 0) FROM frequent_cores")
+    parts = ceil(rows / _ROWS_A_PART)
     for part in range(parts):
-        gather = statement("cnd_gather")
-        run(connection, gather, {"parts": parts, "part": part})
+        run(connection, statement("cnd_gather"), {"parts": parts, "part": part})
         for length in LENGTHS:
             aggregate = statement("cnd_aggregate").format(
                 length=length,
@@ -44,4 +44,4 @@ def refresh(connection: Connection, min_count: int) -> None:
                 coordinates="|".join(COORDINATES[: coordinate_count(length)]),
             )
             run(connection, aggregate, {"min_count": min_count})
-    run(connection, "DROP TABLE IF EXISTS gathered; DROP TABLE touched")
+    run(connection, "DROP TABLE IF EXISTS gathered; DROP TABLE frequent_cores; DROP TABLE touched")

@@ -1,7 +1,7 @@
 """Hands NumPy columns to DuckDB."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,22 +41,34 @@ def take_rows(columns: Columns, rows: Array) -> Columns:
     return taken
 
 
+def join_rows(chunks: Sequence[Columns]) -> Columns:
+    """Chunks end to end: a statement costs DuckDB as much as thousands of rows do."""
+    joined: dict[str, Array | Labels | list[str | None]] = {}
+    for name, first in chunks[0].items():
+        parts: list[Any] = [chunk[name] for chunk in chunks]
+        if isinstance(first, Labels) and first.values is _CHARACTERS:
+            joined[name] = characters(np.concatenate([part.indices for part in parts]))
+        elif isinstance(first, np.ndarray):
+            masked = isinstance(first, np.ma.MaskedArray)
+            joined[name] = np.ma.concatenate(parts) if masked else np.concatenate(parts)
+        else:
+            joined[name] = np.concatenate(list(map(_objects, parts))).tolist()
+    return joined
+
+
 def stage(connection: Connection, name: str, columns: Columns) -> str:
-    """Registers the columns as `name`, and returns the subquery that reads them as they are meant."""
+    """Registers the columns as `name`, and returns the subquery that reads them as meant."""
     arrays, selected = {}, []
     for column, values in columns.items():
         quoted = identifier(column)
         if isinstance(values, Labels) and values.values is _CHARACTERS:
             arrays[column] = values.indices
             selected.append(f"CASE {quoted} WHEN 0 THEN '' ELSE chr({quoted}) END AS {quoted}")
-        elif isinstance(values, Labels):
-            arrays[column] = np.array(values.values, object)[values.indices]
-            selected.append(f"{quoted}::VARCHAR AS {quoted}")
         elif isinstance(values, np.ndarray):
             arrays[column] = values
             selected.append(quoted)
         else:
-            arrays[column] = np.array(values, object)
+            arrays[column] = _objects(values)
             selected.append(f"{quoted}::VARCHAR AS {quoted}")
     connection.register(name, arrays)
     return f"(SELECT {', '.join(selected)} FROM {name})"
@@ -77,3 +89,9 @@ def fetch(connection: Connection, sql: str, parameters: object = None) -> dict[s
 
 def identifier(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def _objects(text: Labels | Sequence[str | None]) -> Array:
+    if isinstance(text, Labels):
+        return np.array(text.values, object).take(text.indices)
+    return np.array(text, object)

@@ -32,16 +32,15 @@ class File:
     def __init__(self, path: Path, limits: Limits) -> None:
         self.path = path
         self.limits = limits
-        self._recognised = False
 
     @contextmanager
     def reading(self, allow: Sequence[Path] = ()) -> Iterator[Connection]:
         if not self.path.is_file():
             raise OpusError(
-                f"{self.path}: no such database; make one with `opusdb ingest`, or name one with --db"
+                f"{self.path}: no such database; make one with `opusdb ingest`, "
+                "or name one with --db"
             )
-        if Path(f"{self.path}.wal").exists() and os.access(self.path, os.W_OK):
-            self._absorb_log()
+        self._absorb_log()
         with connect(self.path, self.limits, allow=allow) as connection:
             self.settings(connection)
             yield connection
@@ -51,10 +50,8 @@ class File:
         """Creates the file if need be."""
         if not self.path.exists():
             with new_file(self.path, self.limits, replace=False):
-                self._recognised = True
-        if not self._recognised:  # read-only first, so that a stranger's file stays untouched
-            with self.reading():
                 pass
+        self._absorb_log()
         with connect(self.path, self.limits, write=True, allow=allow) as connection:
             self.settings(connection)
             yield connection
@@ -74,7 +71,6 @@ class File:
             raise OpusError(
                 f"{self.path}: a DuckDB file, but not one of opusdb's; name another with --db"
             ) from None
-        self._recognised = True
         return settings
 
     def require_observations(self, connection: Connection, action: str) -> None:
@@ -85,8 +81,10 @@ class File:
             )
 
     def _absorb_log(self) -> None:
-        """After a crash, committed rows may be in the .wal file alone, and a copy would lack them."""
-        with connect(self.path, self.limits) as connection:
+        """After a crash, committed rows may be only in the .wal file, which a copy would lack."""
+        if not (Path(f"{self.path}.wal").exists() and os.access(self.path, os.W_OK)):
+            return
+        with connect(self.path, self.limits) as connection:  # a stranger's file stays untouched
             self.settings(connection)
         at_once = self.limits._replace(wait=0)
         with suppress(OpusError), connect(self.path, at_once, write=True) as connection:

@@ -6,12 +6,15 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
+
 from opusdb.runtime import VERSION
-from opusdb.store.columns import Columns, insert, stage
+from opusdb.store.columns import Columns, insert, join_rows, stage
 from opusdb.store.connection import Connection, run, transaction, value
 from opusdb.store.file import File
+from opusdb.structures.batch import offsets_of
 
-_CHUNKS_A_TRANSACTION = 40  # about a million residues: a second or two under the lock
+_CHUNKS_A_TRANSACTION = 32  # over half a million residues: under a second with the lock
 
 
 class Kind(NamedTuple):
@@ -59,13 +62,17 @@ def save(
             first = value(
                 connection, f"SELECT coalesce(max({kind.id_column}), 0) + 1 FROM {kind.table}"
             )
-            for chunk in group:
-                for table, columns in chunk.items():
-                    ids = [name for name in columns if name.endswith(kind.id_column)]
-                    shifted = ", ".join(f"{name} + {first} AS {name}" for name in ids)
-                    extra = stamp if table == kind.table else ""
-                    insert(connection, table, columns, f"* REPLACE ({shifted}){extra}")
-                first += len(chunk[kind.table]["digest"])
+            starts = first + offsets_of([len(chunk[kind.table]["digest"]) for chunk in group])
+            for table in group[0]:
+                columns = join_rows(
+                    [_shifted(c[table], kind, s) for c, s in zip(group, starts, strict=False)]
+                )
+                insert(connection, table, columns, "*" + stamp * (table == kind.table))
+
+
+def _shifted(columns: Columns, kind: Kind, start: int) -> Columns:
+    ids = [name for name in columns if name.endswith(kind.id_column)]
+    return {**columns, **{name: np.asarray(columns[name]) + start for name in ids}}
 
 
 def _delete_earlier(connection: Connection, kind: Kind, digests: Columns) -> None:

@@ -29,6 +29,7 @@ _BEHIND_VIEWS = {
     "assigned_elements": "elements",
     "assigned_segments": "sst_segments",
 }
+_COPY_CLAUSES = {"cnd": "ORDER BY key", "observation_rows": "SELECT * EXCLUDE context_key"}
 
 
 def export_database(file: File, target: Path, *, cnd_only: bool, overwrite: bool) -> None:
@@ -43,8 +44,8 @@ def export_database(file: File, target: Path, *, cnd_only: bool, overwrite: bool
             run(connection, f"ATTACH '{quoted}' AS \"the copy\" (TYPE duckdb, READ_WRITE)")
             run(connection, 'DELETE FROM "the copy".settings')
             for table in _CND_ONLY if cnd_only else [*_AS_STORED, *_BEHIND_VIEWS]:
-                order = "ORDER BY key" if table == "cnd" else ""
-                run(connection, f'INSERT INTO "the copy".{table} BY NAME FROM {table} {order}')
+                rows = f"FROM {table} {_COPY_CLAUSES.get(table, '')}"
+                run(connection, f'INSERT INTO "the copy".{table} BY NAME {rows}')
             if cnd_only:
                 run(
                     connection,

@@ -9,13 +9,13 @@ import numpy as np
 
 from opusdb.sql import statement
 from opusdb.store import cnd
-from opusdb.store.columns import Columns, characters, insert, stage
+from opusdb.store.columns import Columns, characters, insert, join_rows, stage
 from opusdb.store.connection import Connection, run, value
 from opusdb.store.identity import Catalogue, ChainKey, EntryKey, Verdict
 from opusdb.store.observations import Observed, observe
 from opusdb.structures.batch import LETTERS, Array, owners
 from opusdb.structures.sources import stem
-from opusdb.structures.windows import window_keys
+from opusdb.structures.windows import flank_keys, window_keys
 
 BACKBONE = [f"{atom}_{axis}" for atom in ("n", "ca", "c", "o") for axis in "xyz"]
 
@@ -23,6 +23,7 @@ BACKBONE = [f"{atom}_{axis}" for atom in ("n", "ca", "c", "o") for axis in "xyz"
 # to a small share of the time; the longest spacing bounds the work that a crash can lose.
 _SECONDS_AN_OBSERVATION = 40e-6
 _SHORTEST_SPACING, _LONGEST_SPACING = 2.0, 1200.0
+_BATCHES_AN_INSERT = 6
 
 
 def file_stamp(path: str | None, stamp: str | None) -> str | None:
@@ -39,6 +40,7 @@ class Writer:
         self._next_entry = value(connection, "SELECT coalesce(max(entry_id), 0) + 1 FROM entries")
         self._next_chain = value(connection, "SELECT coalesce(max(chain_id), 0) + 1 FROM chains")
         self._observations = value(connection, "SELECT count(*) FROM observation_rows")
+        self._waiting: list[dict[str, Columns]] = []
         self._begin()
 
     def add(self, observed: Observed) -> list[Verdict]:
@@ -69,6 +71,7 @@ class Writer:
 
     def commit(self) -> None:
         connection = self._connection
+        self._flush()
         if self._leaving or self._next_chain > self._first_new_chain:
             cnd.mark_stale(connection, f"chain_id >= {self._first_new_chain}")
             if self._leaving:
@@ -86,24 +89,19 @@ class Writer:
         self.commit_due = time.monotonic() + min(spacing, _LONGEST_SPACING)
 
     def _insert(self, observed: Observed, entry_ids: Array) -> None:
-        batch, centres = observed.batch, observed.centres
-        chain_ids = self._next_chain + np.arange(len(batch.chains))
+        chain_ids = self._next_chain + np.arange(len(observed.batch.chains), dtype=np.int32)
         self._next_chain += len(chain_ids)
-        self._observations += len(centres)
-        _insert_entries(self._connection, observed, entry_ids, chain_ids)
-        place = {"chain_id": chain_ids[owners(batch.chain_offsets)], "position": batch.positions}
-        residues: Columns = {
-            "number": batch.numbers,
-            "icode": characters(batch.icodes),
-            "residue": characters(LETTERS[batch.amino_acids]),
-        }
-        backbone = dict(zip(BACKBONE, batch.xyz.reshape(-1, 12).T.copy(), strict=True))
-        insert(self._connection, "residues", {**place, **residues, **backbone})
-        windows = {name: column[centres] for name, column in place.items()}
-        windows |= {"reach": observed.reach, "context_key": observed.contexts}
-        windows["core"] = window_keys(observed.contexts, 5)
-        windows |= zip(cnd.COORDINATES, observed.local, strict=True)
-        insert(self._connection, "observation_rows", windows)
+        self._observations += len(observed.centres)
+        self._waiting.append(
+            _entry_rows(observed, entry_ids, chain_ids) | _residue_rows(observed, chain_ids)
+        )
+        if len(self._waiting) == _BATCHES_AN_INSERT:
+            self._flush()
+
+    def _flush(self) -> None:
+        for table in self._waiting[0] if self._waiting else ():
+            insert(self._connection, table, join_rows([rows[table] for rows in self._waiting]))
+        self._waiting.clear()
 
 
 def _chain_keys(observed: Observed) -> list[ChainKey]:
@@ -129,9 +127,7 @@ def _entry_keys(observed: Observed) -> list[EntryKey]:
     ]
 
 
-def _insert_entries(
-    connection: Connection, observed: Observed, entry_ids: Array, chain_ids: Array
-) -> None:
+def _entry_rows(observed: Observed, entry_ids: Array, chain_ids: Array) -> dict[str, Columns]:
     batch = observed.batch
     digests = batch.model_digests(observed.chain_digests)
     headers = [model.header for model in batch.models]
@@ -147,7 +143,6 @@ def _insert_entries(
         "file": [model.file for model in batch.models],
         "file_stamp": [file_stamp(model.path, model.stamp) for model in batch.models],
     }
-    insert(connection, "entries", entries)
     names, digests_by_chain, lengths, firsts, lasts = zip(*_chain_keys(observed), strict=True)
     chains: Columns = {
         "chain_id": chain_ids,
@@ -161,7 +156,28 @@ def _insert_entries(
         "sequence": batch.sequences(),
         "digest": digests_by_chain,
     }
-    insert(connection, "chains", chains)
+    return {"entries": entries, "chains": chains}
+
+
+def _residue_rows(observed: Observed, chain_ids: Array) -> dict[str, Columns]:
+    batch = observed.batch
+    place = {"chain_id": chain_ids[owners(batch.chain_offsets)], "position": batch.positions}
+    return {
+        "residues": {
+            **place,
+            "number": batch.numbers,
+            "icode": characters(batch.icodes),
+            "residue": characters(LETTERS[batch.amino_acids]),
+            **dict(zip(BACKBONE, batch.xyz.reshape(-1, 12).T, strict=True)),
+        },
+        "observation_rows": {
+            **{name: column[observed.centres] for name, column in place.items()},
+            "reach": observed.reach,
+            "core": window_keys(observed.contexts, 5),
+            "flanks": flank_keys(observed.contexts),
+            **dict(zip(cnd.COORDINATES, observed.local, strict=True)),
+        },
+    }
 
 
 def _delete_entries(connection: Connection, entry_ids: list[int]) -> None:

@@ -168,13 +168,14 @@ def owners(offsets: Array) -> Array:
 
 def positions_in(offsets: Array) -> Array:
     """The place of each item in its group, from 1."""
-    return np.arange(1, offsets[-1] + 1) - np.repeat(offsets[:-1], np.diff(offsets))
+    return ranges(np.ones(len(offsets) - 1, np.int64), np.diff(offsets))
 
 
 def ranges(starts: Array, lengths: Array) -> Array:
     """The ranges from each start, of each length, one after another."""
     offsets = offsets_of(lengths)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+    indices: Array = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    return indices
 
 
 def blocks(offsets: Array, size: int) -> list[tuple[int, int]]:

@@ -30,8 +30,7 @@ def drop_impossible_atoms(batch: Batch) -> list[str]:
 
 def distorted_residues(batch: Batch) -> Array:
     """(R,) whether a residue has a bond that no real structure has: not fit for the reference."""
-    distorted: Array = _outside(_squared_bonds(batch.xyz), *_REAL_BOND).any(axis=0)
-    return distorted
+    return np.asarray(_outside(_squared_bonds(batch.xyz), *_REAL_BOND).any(axis=0))
 
 
 def describe_residues(batch: Batch, flawed: Array, flaw: str) -> list[str]:

@@ -26,8 +26,8 @@ class Conformations:
         count = sum(map(len, self.sequences))
         if self.xyz.shape[1:] not in [(count, 4, 3), (count, 3)] or not len(self.xyz):
             raise OpusError(
-                f"{name}: needs coordinates shaped (models, {count}, 4, 3) or (models, {count}, 3), "
-                f"but got {self.xyz.shape}"
+                f"{name}: needs coordinates shaped (models, {count}, 4, 3) or "
+                f"(models, {count}, 3), but got {self.xyz.shape}"
             )
 
     def split(self, residues: int) -> Iterator[Batch]:

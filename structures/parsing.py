@@ -14,7 +14,7 @@ from opusdb.structures.pdb import parse_pdb
 from opusdb.structures.sources import Source
 from opusdb.structures.text import read_text
 
-_PDB_BYTES_A_PASS = 600_000  # stays in cache
+_PDB_BYTES_A_PASS = 1_500_000  # about what stays in cache
 _ABSURD = (
     f"has a backbone coordinate that is not a number or is beyond {MAX_COORDINATE:,.0f} Å; "
     "check the program that wrote it"
@@ -43,7 +43,8 @@ def parse_files(
         filled = np.bincount(atoms.states, minlength=len(model_files)) > 0
         parts.append(atoms._replace(states=(filled.cumsum() - 1 + len(models))[atoms.states]))
         for file, states in groupby(filled.nonzero()[0].tolist(), model_files.tolist().__getitem__):
-            models += _models(*files[file], [parsed.model_numbers[state] for state in states])
+            source, header = files[file]
+            models += _models(source, header, [parsed.model_numbers[state] for state in states])
     return parts, models, errors
 
 

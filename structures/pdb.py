@@ -22,10 +22,9 @@ from opusdb.structures.text import NotAStructureError
 _BLANK = ord(" ")
 _BETWEEN_FILES = b"\nEND\n"
 _PLAIN_NUMBER = re.compile(rb" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *")
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _WIDTH = 76  # up to the end of the segid
 _COORDINATES_END = 54
-_RECORD = np.frombuffer(b"ATOM         CA  GLY A   1".ljust(_COORDINATES_END) + b"\n", np.uint8)
+_RECORD = b"ATOM         CA  GLY A   1".ljust(_COORDINATES_END) + b"\n"
 
 
 def _word(text: str | bytes) -> int:
@@ -39,6 +38,7 @@ _SPELLINGS = {
 }
 _NAMES = np.array([*sorted(_SPELLINGS), 2**32 - 1], np.uint32)
 _NAME_ROLES = np.array([_SPELLINGS.get(name, CA) for name in _NAMES.tolist()], np.uint8)
+_FIRST_BYTES = np.array([256**count - 1 for count in range(5)], "<u4")
 _WATERS = np.array([[_word(name)] for name in WATERS], np.uint32)
 
 
@@ -89,9 +89,10 @@ def parse_pdb(texts: Sequence[bytes]) -> Parsed:
         digit = (icodes >= ord("0")) & (icodes <= ord("9")) & (numbers >= 1000)
         numbers = np.where(digit, numbers * 10 + icodes - ord("0"), numbers).astype(np.int32)
         icodes[digit] = 0
-    segids = table[:, 72:76].copy()
+    segids = _columns(table, 72, 76).copy()
     if lengths.min(initial=_WIDTH) < _WIDTH:
-        segids[np.arange(72, 76) >= lengths[:, None]] = _BLANK
+        kept = _FIRST_BYTES.take(lengths - 72, mode="clip")
+        segids = segids & kept | _word("    ") & ~kept
     names, chain_ids = _names_and_chains(table, roles, rows.searchsorted(file_lines))
     model_starts, model_numbers, ters = model_and_ter_lines(lines)
     atoms = Atoms(
@@ -99,7 +100,7 @@ def parse_pdb(texts: Sequence[bytes]) -> Parsed:
         states=model_starts.searchsorted(rows),
         pieces=ters.searchsorted(rows),
         chain_ids=chain_ids,
-        segids=segids.view("S4")[:, 0],
+        segids=segids.view("S4"),
         numbers=numbers,
         icodes=icodes,
         altlocs=_code(table[:, 16]),
@@ -110,6 +111,12 @@ def parse_pdb(texts: Sequence[bytes]) -> Parsed:
     )
     model_files = file_lines.searchsorted(np.append(0, model_starts + 1), "right") - 1
     return Parsed(atoms, model_files, model_numbers, errors)
+
+
+def _columns(table: Array, start: int, end: int) -> Array:
+    """A view of some columns as one value a row, which copies far faster than its bytes would."""
+    width = end - start
+    return table[:, start:end].view(f"<u{width}" if width <= 4 else f"V{width}")[:, 0]
 
 
 def _backbone_lines(lines: Lines) -> tuple[Array, Array]:
@@ -140,7 +147,9 @@ def _errors(lines: Lines, file_lines: Array, unreadable: Array) -> dict[int, Opu
 
 def _unreadable(table: Array, lengths: Array) -> Array:
     """gemmi reads junk as 0, so check each distinct shape of number: there are only a few."""
-    shapes = np.frombuffer(table[:, 30:54].tobytes().translate(_DIGITS_AS_ZERO), "<u8")
+    characters = _columns(table, 30, 54).copy().view(np.uint8)
+    digits = characters - ord("0")
+    shapes = (characters - digits * (digits < 10)).view("<u8")
     ordered = np.sort(shapes)
     distinct = [*ordered[:1].tolist(), *ordered[1:][ordered[1:] != ordered[:-1]].tolist()]
     bad: Array = (lengths < _COORDINATES_END) | (table[:, 25] == ord("*"))
@@ -160,35 +169,35 @@ def _parse_with_gemmi(table: Array, unreadable: Array) -> tuple[Array, Array]:
     The atoms go in as one residue, which gemmi can neither regroup nor spend time building. So the
     residue number travels as the serial number, whose field is one column wider.
     """
-    records = np.empty((len(table), len(_RECORD)), np.uint8)
-    records[:] = _RECORD
-    records[:, 6:10] = table[:, 22:26]
-    records[:, 30:54] = table[:, 30:54]
-    records[unreadable] = _RECORD
+    text = bytearray(_RECORD) * len(table)
+    records = np.frombuffer(text, np.uint8).reshape(-1, len(_RECORD))
+    _columns(records, 6, 10)[:] = _columns(table, 22, 26)
+    _columns(records, 30, 54)[:] = _columns(table, 30, 54)
+    records[unreadable] = list(_RECORD)
     hybrid36 = (table[:, 22] >= ord("A")).nonzero()[0]
     records[hybrid36, 10] = ord("0")
-    flat = gemmi.FlatStructure(gemmi.read_pdb_string(records.tobytes()))
+    flat = gemmi.FlatStructure(gemmi.read_pdb_string(bytes(text)))
     numbers = np.array(flat.serials)
     numbers[hybrid36] = (numbers[hybrid36] - 100_000) // 36 + 10_000
     return numbers, np.array(flat.pos).reshape(-1, 3)
 
 
 def _code(column: Array) -> Array:
-    codes: Array = column * ((column > _BLANK) & (column < 127))
+    codes = column.copy()
+    codes *= (codes > _BLANK) & (codes < 127)
     return codes
 
 
 def _names_and_chains(table: Array, roles: Array, file_starts: Array) -> tuple[Array, Array]:
     """Column 21 is the end of a four-letter residue name, or the start of a two-letter chain id."""
-    names = np.zeros((len(table), 8), np.uint8)
-    names[:, :4] = table[:, 17:21]
-    chain_ids = table[:, 20:22].copy()
-    if (chain_ids[:, 0] != _BLANK).any():
+    names = _columns(table, 17, 21).astype("<u8")
+    chain_ids = _columns(table, 20, 22).copy()
+    if (chain_ids & 0xFF != _BLANK).any():
         bounds = pairwise([*file_starts.tolist(), len(table)])
         long_id = np.concatenate([_has_long_id(table[a:b], roles[a:b]) for a, b in bounds])
-        names[long_id, 3] = _BLANK
-        chain_ids[~long_id, 0] = _BLANK
-    return names.view(np.uint64)[:, 0], chain_ids.view("S2")[:, 0]
+        names.view(np.uint8)[3::8][long_id] = _BLANK
+        chain_ids.view(np.uint8)[::2][~long_id] = _BLANK
+    return names, chain_ids.view("S2")
 
 
 def _has_long_id(table: Array, roles: Array) -> Array:

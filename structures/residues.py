@@ -57,7 +57,8 @@ def _units(atoms: Atoms) -> Array:
     new[1:] = _changes(atoms.states) | _changes(atoms.chain_ids)
     runs = list(zip(atoms.states[new].tolist(), atoms.chain_ids[new].tolist(), strict=True))
     ranks = {unit: i for i, unit in enumerate(sorted(dict.fromkeys(runs), key=lambda u: u[0]))}
-    return np.array([ranks[unit] for unit in runs], np.int64)[new.cumsum() - 1]
+    units: Array = np.array([ranks[unit] for unit in runs], np.int64)[new.cumsum() - 1]
+    return units
 
 
 def _gather_residues(atoms: Atoms, units: Array) -> tuple[Array, Array]:

@@ -91,7 +91,7 @@ def _expand(
         status = os.stat(path)  # noqa: PTH116 (pathlib would double the cost of a small file)
         if S_ISDIR(status.st_mode):
             if (identity := (status.st_dev, status.st_ino)) not in parents:  # a link can loop
-                for child in sorted(os.listdir(path)):  # noqa: PTH208
+                for child in sorted(os.listdir(path)):
                     if not child.startswith("."):
                         inside = os.path.join(path, child)  # noqa: PTH118
                         yield from _expand(inside, journal, parents | {identity}, asked=False)

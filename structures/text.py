@@ -5,13 +5,13 @@ import codecs
 import lzma
 from contextlib import ExitStack
 from io import BufferedIOBase, BytesIO
-from pathlib import Path
 
 from isal import igzip, isal_zlib
 
 from opusdb.runtime.errors import OpusError
 from opusdb.structures.sources import DAMAGED, MAX_BYTES, TOO_LARGE, Source
 
+_UNREADABLE: tuple[type[Exception], ...] = (*DAMAGED, isal_zlib.error)  # type: ignore[assignment]
 _BLOCK = 1 << 18
 _TRUSTED_BYTES = 1 << 26  # a larger text is measured before any more of it is kept
 
@@ -25,7 +25,7 @@ def read_text(source: Source) -> bytes:
     try:
         with ExitStack() as stack:
             text = _read_within_limit(_open(source, stack), source.size)
-    except (*DAMAGED, isal_zlib.error) as error:
+    except _UNREADABLE as error:
         if isinstance(error, OSError) and error.strerror:
             raise OpusError(f"{error.strerror.lower()}; check the path") from None
         raise OpusError(f"the compressed data is cut short or damaged ({error}); fetch it again")  # noqa: B904
@@ -38,11 +38,11 @@ def read_text(source: Source) -> bytes:
 
 
 def _open(source: Source, stack: ExitStack) -> BufferedIOBase:
-    file = BytesIO(source.data or b"") if source.path is None else Path(source.path).open("rb")  # noqa: SIM115
+    file = open(source.path, "rb") if source.path else BytesIO(source.data or b"")  # noqa: SIM115, PTH123
     magic = stack.enter_context(file).read(6)
     file.seek(0)
     if magic.startswith(b"\x1f\x8b"):
-        return stack.enter_context(igzip.IGzipFile(fileobj=file))  # type: ignore[no-untyped-call]
+        return stack.enter_context(igzip.IGzipFile(fileobj=file))
     if magic.startswith(b"BZh"):
         return stack.enter_context(bz2.BZ2File(file))
     if magic.startswith(b"\xfd7zXZ"):

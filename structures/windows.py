@@ -60,3 +60,9 @@ def key_bits(length: int) -> tuple[int, int]:
 def window_keys(contexts: Array, length: int) -> Array:
     shift, mask = key_bits(length)
     return contexts >> shift & mask
+
+
+def flank_keys(contexts: Array) -> Array:
+    """The six letters of each context that lie outside its middle 5-mer."""
+    side = key_bits(5)[0]
+    return contexts >> (side + 5 * _BITS) << side | contexts & (1 << side) - 1
