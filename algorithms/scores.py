@@ -171,7 +171,7 @@ def _model_columns(run: Run) -> Columns:
         coverage |= zip(csf.lengths, csf.coverage[:, layouts], strict=True)
         weights = [coordinate_count(n) * csf.preset.weight(n) for n in csf.lengths]
         per_coordinate = csf_score / np.maximum(weights @ totals.present[CSF_ROWS], 1)
-        reasons = np.isnan(csf_score) * np.where(csf.windows.any(axis=0)[layouts], 3, 2)
+        reasons = np.isnan(csf_score) * np.where(csf.windows[:, layouts].any(axis=0), 3, 2)
         left_out = [_listing(sorted(csf.left_out.get(leader, ()))) for leader in leaders.tolist()]
     if "logodds" in run.methods:
         reasons[np.isnan(logodds_score)] = 1

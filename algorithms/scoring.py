@@ -1,6 +1,6 @@
 """The `score` workflow: measure each model, look up its windows, rank, and save."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from opusdb.algorithms.inputs import (
     sources_to_annotate,
 )
 from opusdb.algorithms.ranking.ranking import add_up
-from opusdb.algorithms.ranking.survey import Plan, Survey, measure
+from opusdb.algorithms.ranking.survey import Measured, Plan, Survey, measure
 from opusdb.algorithms.ranking.targets import find_targets, name_targets
 from opusdb.algorithms.scores import Run, Scores
 from opusdb.runtime.errors import OpusError
@@ -30,11 +30,13 @@ from opusdb.runtime.spool import Spool
 from opusdb.runtime.workers import Workers
 from opusdb.store import Database
 from opusdb.store.database import as_list
+from opusdb.store.reference import Reference
 from opusdb.structures.batch import Model
 from opusdb.structures.sources import PathLike, Source
 from opusdb.structures.windows import LENGTHS
 
 METHODS = ("csf", "logodds")
+_BATCHES_BEFORE_A_CHECK = 16
 _LOW_COVERAGE = 0.6  # of 5-mers; about where CSF stops finding natives reliably
 
 
@@ -100,7 +102,8 @@ def run_scores(
     kept: Spool[Source] | None = None,
 ) -> Run:
     """`group` names each model's target; without it, targets are found by sequence."""
-    methods = _usable_methods(db, methods, options, journal)
+    needs_csf = "csf" in methods or bool(options.exclude)
+    methods = _wanted_methods(methods, options, needs_csf or db.path.exists())
     settings: dict[str, object] = {"one_target": group is not None}
     least_charge = 0.0
     if "logodds" in methods:
@@ -109,6 +112,8 @@ def run_scores(
 
     plan = Plan("csf" in methods, "logodds" in methods, parameters, digests)
     measured = map_structures(partial(measure, plan), structures, workers, journal, kept)
+    if plan.csf:
+        measured = _checking_early(measured, db, options, needs_csf)
     survey = Survey(measured, group)
     order = survey.layouts.longest_first()
     if survey.groups is None:
@@ -121,45 +126,53 @@ def run_scores(
 
     csf = None
     if plan.csf:
-        settings |= options._asdict()
         with db.reference() as reference:
-            csf = Scorer(reference, survey, leaders, options)
+            if _can_score(db, reference, options, needs_csf):
+                settings |= options._asdict()
+                csf = Scorer(reference, survey, leaders, options)
+                if not reference.settings.observed:
+                    journal.note(
+                        f"{db.path} holds CND tables alone, so it cannot leave a native out of CSF"
+                    )
+            else:
+                methods.remove("csf")
     totals = add_up(survey, leaders, order, csf, least_charge)
     return Run(survey, leaders, names, csf, totals, methods, settings)
 
 
-def _usable_methods(
-    db: Database, asked: Sequence[str], options: Options, journal: Journal
-) -> list[str]:
-    """Raises OpusError now, before any file is read, for what cannot be done."""
+def _wanted_methods(asked: Sequence[str], options: Options, try_csf: bool) -> list[str]:
     check_choice("preset", options.preset, tuple(PRESETS))
-    for length in options.lengths or [None]:
+    for length in options.lengths or [0]:
         check_choice("length", length, LENGTHS)
     for method in asked:
         check_choice("method", method, METHODS)
-    methods = [method for method in METHODS if method in asked or not asked]
-    if "csf" not in methods:
-        return methods
-    excluding = bool(options.exclude or options.exclude_homologs)
-    needed = bool(asked or options.exclude)
-    if not needed and not db.path.exists():
-        return ["logodds"]
-    with db.reference() as reference:
-        if excluding:
-            reference.require_observations("leave any out")
-            reference.find_entries(options.exclude)
-        if reference.is_empty():
-            if not needed:
-                return ["logodds"]
-            raise OpusError(
-                f"{db.path}: the reference is empty (no sequence was seen "
-                f"{reference.settings.min_count} times); `opusdb ingest` more native structures"
-            )
-        if not reference.settings.observed:
-            journal.note(
-                f"{db.path} holds CND tables alone, so it cannot leave a native out of CSF"
-            )
-    return methods
+    wanted = asked or (METHODS if try_csf else ["logodds"])
+    return [method for method in METHODS if method in wanted]
+
+
+def _can_score(db: Database, reference: Reference, options: Options, needed: bool) -> bool:
+    """Whether the reference has CND rows. Raises OpusError for what is asked and cannot be done."""
+    if options.exclude or options.exclude_homologs:
+        reference.require_observations("leave any out")
+        reference.find_entries(options.exclude)
+    empty = reference.is_empty()
+    if empty and needed:
+        raise OpusError(
+            f"{db.path}: the reference is empty (no sequence was seen "
+            f"{reference.settings.min_count} times); `opusdb ingest` more native structures"
+        )
+    return not empty
+
+
+def _checking_early(
+    measured: Iterable[Measured], db: Database, options: Options, needed: bool
+) -> Iterator[Measured]:
+    """A long job learns at once of a reference that will not do; a short one opens it only once."""
+    for count, part in enumerate(measured):
+        if count == _BATCHES_BEFORE_A_CHECK:
+            with db.reference() as reference:
+                _can_score(db, reference, options, needed)
+        yield part
 
 
 def _remark(scores: Scores, journal: Journal) -> None:

@@ -1,5 +1,6 @@
 """The entry point. Commands import the library only when they run, so that --help is quick."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -56,6 +57,7 @@ def main() -> None:
     # Work is spread over processes, so BLAS threads would only slow the start and fight for cores.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    gc.set_threshold(100_000)  # imports make many objects and no garbage
     try:
         app(prog_name="opusdb")
     except SystemExit as stop:
@@ -71,4 +73,5 @@ def main() -> None:
         complain("out of memory; try fewer --jobs, or smaller files")
     finally:
         journal.close()
+        gc.freeze()  # spares the collections at exit, a tenth of a small job
     sys.exit(1)

@@ -52,7 +52,8 @@ def chain_strings(chains: "Rows", *, to_terminal: bool) -> Iterator[str]:
     for chain in chains:
         heading = (
             f"{chain['file']}  model {chain['model']}  chain {chain['chain'] or '(blank)'}  "
-            f"{chain['residues']} residues, {chain['helix']:.0%} helix, {chain['strand']:.0%} strand"
+            f"{chain['residues']} residues, {chain['helix']:.0%} helix, "
+            f"{chain['strand']:.0%} strand"
         )
         if chain["bits"] is not None:
             heading += f", {chain['null_bits'] - chain['bits']:.0f} bits saved"

@@ -8,9 +8,12 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache, partial
 from itertools import chain, islice
 from threading import Thread
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from opusdb.runtime.errors import OpusError
 
@@ -33,7 +36,7 @@ class Workers:
         # Freeing one large block tells glibc to keep blocks of that size. Otherwise it hands every
         # temporary array back to the system, and page faults take a fifth of the time.
         bytes(_KEPT_BLOCK)
-        jobs = self.jobs or _cores()
+        jobs, work = self.jobs or _cores(), partial(_on_one_thread, work)
         tasks = iter(tasks)
         first = list(islice(tasks, max(jobs, 2)))
         if self.scheduler is None and (jobs == 1 or len(first) < 2):
@@ -48,6 +51,17 @@ class Workers:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+
+
+def _on_one_thread(work: Callable[[Task], Outcome], task: Task) -> Outcome:
+    """BLAS threads would fight the other workers, and change the last digits of a score."""
+    with _thread_pools().limit(limits=1):
+        return work(task)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _cores() -> int:
@@ -77,15 +91,12 @@ def _processes(jobs: int) -> Iterator[tuple[Executor, int]]:
 def _start_worker() -> None:
     from multiprocessing import parent_process
 
-    from threadpoolctl import threadpool_limits
-
     def exit_with_parent() -> None:
         if parent := parent_process():
             parent.join()
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threadpool_limits(1)
     Thread(target=exit_with_parent, daemon=True).start()
 
 

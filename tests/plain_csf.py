@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cache
+from itertools import pairwise
 
 import gemmi
 import numpy as np
@@ -35,7 +36,7 @@ def windows(path, length, as_model):
     residues, half, found = residues_of(path), length // 2, []
     linked = [
         np.linalg.norm(a["C"] - b["N"]) < 2 or (as_model and b["number"] == a["number"] + 1)
-        for a, b in zip(residues, residues[1:], strict=False)
+        for a, b in pairwise(residues)
     ]
     for middle in range(half, len(residues) - half):
         if all(linked[middle - half : middle + half]):

@@ -55,7 +55,8 @@ def test_stored_entries_are_assigned_once_and_join_to_their_residues(family):
     for table in ("residues", "observations"):
         joined = f"SELECT count(*) FROM {table} JOIN residue_assignments USING (chain_id, position)"
         assert one_value(family, joined) == one_value(family, f"SELECT count(*) FROM {table}")
-    mismatched = """SELECT count(*) FROM residues r JOIN residue_assignments a USING (chain_id, position)
+    mismatched = """SELECT count(*) FROM residues r
+        JOIN residue_assignments a USING (chain_id, position)
         WHERE (r.number, r.icode, r.residue) <> (a.number, a.icode, a.residue)"""
     assert one_value(family, mismatched) == 0
 

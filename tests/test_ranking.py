@@ -114,7 +114,8 @@ def test_saving_replaces_the_same_content_method_and_settings(family):
     score(GOOD, family, preset="paper")
     assert one_value(family, count) == [8, 8 * 223]
     assert one_value(family, "SELECT count(*) FROM entries") == len(FAMILY)
-    worst = "SELECT max(abs(total - logodds)) FROM scores JOIN (SELECT score_id, sum(logodds) AS total FROM residue_scores GROUP BY ALL) USING (score_id)"
+    worst = """SELECT max(abs(total - logodds)) FROM scores NATURAL JOIN (
+        SELECT score_id, sum(logodds) AS total FROM residue_scores GROUP BY ALL)"""
     assert one_value(family, worst) < 1e-3
 
 

@@ -64,7 +64,7 @@ SAME_CHAIN = {
     "left-justified names": put(LINES, 12, lambda i: LINES[i][13:16] + " "),
     "Windows line ends and a byte-order mark": "\ufeff" + "\r\n".join(LINES),
     "old Mac line ends": "\r".join(LINES),
-    "title line and Latin-1": "\n".join(["Modèle à 2 Å", "TITLE     2 Å", *LINES]).encode("latin-1"),
+    "title line and Latin-1": "\n".join(["Modèle à 2 Å", "TITLE     Å", *LINES]).encode("latin-1"),
     "TER in mid-chain": [*LINES[:40], "TER", *LINES[40:]],
     "insertion codes": put(LINES, 22, lambda i: f"{i // 12:4}{' AB'[i // 4 % 3]}"),
     "wrapped numbers": put(LINES, 22, lambda i: f"{(9990 + i // 4) % 10000:4}"),

@@ -17,8 +17,9 @@ from opusdb.store import Database, OpusError
 
 MODEL = EXAMPLES / "trypsin" / "twisted_04.pdb.gz"
 PUBLIC = [
-    "entries", "chains", "residues", "observations", "cnd", "segments", "sequence_repeats", "scores",
-    "residue_scores", "chain_assignments", "residue_assignments", "elements", "sst_segments",
+    "entries", "chains", "residues", "observations", "cnd", "segments", "sequence_repeats",
+    "scores", "residue_scores", "chain_assignments", "residue_assignments", "elements",
+    "sst_segments",
 ]  # fmt: skip
 
 

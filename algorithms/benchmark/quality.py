@@ -39,8 +39,8 @@ def read_quality(path: Path, files: Sequence[str]) -> Quality:
             raise OpusError(f"{path}: line {line} repeats {model} with other values; keep one line")
     # A set that is not named like a folder cannot tell targets apart, but need not if they differ.
     sets: dict[tuple[str, ...], list[int]] = {}
-    for key, place in index.items():
-        sets.setdefault(("", *key[1:]), []).append(place)
+    for (_, *names), place in index.items():
+        sets.setdefault(("", *names), []).append(place)
     index |= {key: places[0] for key, places in sets.items() if len(places) == 1}
 
     def row_of(file: str) -> int:
@@ -55,7 +55,7 @@ def read_quality(path: Path, files: Sequence[str]) -> Quality:
 
     def values(column: int) -> Array:
         cells = [(line, cells[column].lower().replace("−", "-")) for line, cells in rows]
-        return np.append(_numbers(path, header[column], cells, delimiter), np.nan)[places]
+        return np.append(_numbers(path, header[column], cells, delimiter), np.nan).take(places)
 
     tm_scores = values(columns["tm"])
     if np.nanmax(np.abs(tm_scores - 0.5), initial=0) > 0.5:

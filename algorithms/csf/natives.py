@@ -58,4 +58,5 @@ def entries_among_models(reference: Reference, survey: Survey) -> Array:
         return np.empty((0, 2), np.int64)
     chains, entries, equal = matches(suspects_windows, np.unique(suspects[:, 1])).T
     models, chains = np.divmod(chains, len(windows))
-    return np.stack([models, entries], 1)[equal >= EQUAL_WINDOWS * windows[chains] - 1e-9]
+    enough = equal >= EQUAL_WINDOWS * windows[chains] - 1e-9
+    return np.stack([models[enough], entries[enough]], 1)
