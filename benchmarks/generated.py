@@ -1,14 +1,15 @@
-"""A database of any size, with the redundancy of the PDB.
+"""Inputs of any size: a complex, and a database with the redundancy of the PDB.
 
-The backbones are real, taken in turn from a folder and shaken by 0.1 Å. The sequences are random,
-with natural amino acid frequencies. Each made-up protein occurs a heavy-tailed number of times,
-four on average, so 100 M observations hold about 25 M distinct 11-mers.
+The database's backbones are real, taken in turn from a folder and shaken by 0.1 Å. Its sequences
+are random, with natural amino acid frequencies. Each made-up protein occurs a heavy-tailed number
+of times, four on average, so 100 M observations hold about 25 M distinct 11-mers.
 """
 
 import time
 from dataclasses import replace
 from itertools import cycle, islice
 
+import gemmi
 import numpy as np
 
 from opusdb.store import Database
@@ -18,6 +19,7 @@ from opusdb.structures.batch import owners
 from opusdb.structures.reader import read_batches
 
 _TEMPLATE_BATCHES = 20
+_GRID_STEP = 38.0  # Å
 _COPIES = np.array([1, 2, 3, 5, 8, 16, 40, 200])
 _SHARE_OF_PROTEINS = np.array([0.42, 0.22, 0.12, 0.11, 0.075, 0.04, 0.013, 0.002])
 
@@ -50,3 +52,21 @@ def generate(path, real_folder, observations):
         start = time.perf_counter()
         writer.commit()
         return time.perf_counter() - start
+
+
+def tiled_complex(chain_file, residues, path):
+    """Writes copies of one chain, side by side on a cubic grid, as mmCIF."""
+    structure = gemmi.read_structure(str(chain_file))
+    chain = structure[0][0].clone()
+    del structure[0][0]
+    copies = -(-residues // len(chain))
+    side = int(np.ceil(copies ** (1 / 3)))
+    for index, place in enumerate(islice(np.ndindex(side, side, side), copies)):
+        copy = chain.clone()
+        copy.name = f"C{index}"
+        for residue in copy:
+            for atom in residue:
+                atom.pos += gemmi.Position(*(_GRID_STEP * np.array(place)))
+        structure[0].add_chain(copy)
+    structure.setup_entities()
+    structure.make_mmcif_document().write_file(str(path))

@@ -1,0 +1,77 @@
+"""Runs whole commands, and measures them from outside."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+OPUSDB = str(Path(sys.executable).with_name("opusdb"))
+_PARSE = """
+import gemmi, os, sys
+for folder, _, names in os.walk(sys.argv[1]):
+    for name in names:
+        if '.pdb' in name or '.cif' in name:
+            gemmi.read_structure(os.path.join(folder, name))
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    gigabytes: float  # the peak of the largest process
+
+
+def once(*command):
+    with tempfile.TemporaryFile() as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            errors.seek(0)
+            raise SystemExit(f"{command} failed: {errors.read().decode()[-2000:]}")
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9)
+
+
+def cost(*command, runs=3, before=None):
+    """The median of some runs. `before` is called ahead of each, and is not timed."""
+    costs = []
+    for _ in range(runs):
+        if before:
+            before()
+        costs.append(once(*command))
+    return Cost(*map(median, zip(*costs, strict=True)))
+
+
+def parsing(folder, runs=3):
+    """Seconds for one process that only calls gemmi.read_structure on each file."""
+    return cost(sys.executable, "-c", _PARSE, folder, runs=runs).seconds
+
+
+def seconds_of(function, runs=3):
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return median(times)
+
+
+def row(*cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def heading(*cells):
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
+
+
+def ratio(label, seconds, baseline, goal=""):
+    row(label, f"{seconds:.2f}", f"{baseline:.2f}", f"{seconds / baseline:.2f}", goal)
