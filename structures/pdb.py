@@ -22,6 +22,7 @@ from opusdb.structures.text import NotAStructureError
 _BLANK = ord(" ")
 _BETWEEN_FILES = b"\nEND\n"
 _PLAIN_NUMBER = re.compile(rb" *[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)? *")
+_INDENTED_ATOM = re.compile(rb"[^A-Z]+(ATOM  |HETATM)")
 _WIDTH = 76  # up to the end of the segid
 _COORDINATES_END = 54
 _RECORD = b"ATOM         CA  GLY A   1".ljust(_COORDINATES_END) + b"\n"
@@ -81,7 +82,7 @@ def parse_pdb(texts: Sequence[bytes]) -> Parsed:
     table = lines.field(rows, 0, f"V{_WIDTH}").view(np.uint8).reshape(-1, _WIDTH)
     lengths = lines.lengths[rows]
     unreadable = _unreadable(table, lengths).nonzero()[0]
-    errors = _errors(lines, file_lines, rows[unreadable])
+    errors = _errors(lines, file_lines, np.union1d(rows[unreadable], _displaced(lines)))
     numbers, xyz = _parse_with_gemmi(table, unreadable)
 
     icodes = _code(table[:, 26])
@@ -125,6 +126,13 @@ def _backbone_lines(lines: Lines) -> tuple[Array, Array]:
     wanted = _NAMES[places] == names
     wanted &= (lines.field(lines.atoms, 17, "<u4") & 0xFFFFFF != _WATERS).all(axis=0)
     return lines.atoms[wanted], _NAME_ROLES[places[wanted]]
+
+
+def _displaced(lines: Lines) -> Array:
+    """Indented atom records, which would otherwise be lost without a word."""
+    rows = np.arange(len(lines.starts))
+    rows = rows[(lines.field(rows, 0, "u1") <= _BLANK) & (lines.lengths >= _COORDINATES_END)]
+    return np.array([row for row in rows.tolist() if _INDENTED_ATOM.match(lines.line(row))], int)
 
 
 def _errors(lines: Lines, file_lines: Array, unreadable: Array) -> dict[int, OpusError]:

@@ -33,8 +33,10 @@ def read_text(source: Source) -> bytes:
         raise OpusError("has NUL bytes among its text, so it is damaged; fetch it again")
     if b"\r" in text:
         text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    # Files that were saved with a byte-order mark and then joined have it in the middle.
-    return text if text.isascii() else text.replace(codecs.BOM_UTF8, b"")
+    if text.isascii():
+        return text
+    # Joined files have byte-order marks in the middle, and pasted ones have no-break spaces.
+    return text.replace(codecs.BOM_UTF8, b"").replace("\N{NO-BREAK SPACE}".encode(), b" ")
 
 
 def _open(source: Source, stack: ExitStack) -> BufferedIOBase:
