@@ -78,7 +78,8 @@ class AtomSite:
 
     def coordinates(self) -> Array:
         try:
-            return np.array([self.values(f"Cartn_{axis}") for axis in "xyz"], float).T
+            columns = (map(float, self.values(f"Cartn_{axis}")) for axis in "xyz")
+            return np.stack([np.fromiter(column, float) for column in columns], axis=1)
         except ValueError as error:
             raise OpusError(f"has an unreadable coordinate ({error}); mend the file") from None
 
