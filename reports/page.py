@@ -47,7 +47,7 @@ def run_report(result: Scores | Assignments) -> str:
         return _page(db, title, one_run=True)
 
 
-def _page(db: Database, title: str, **more: object) -> str:
+def _page(db: Database, title: str, *, one_run: bool = False, **more: object) -> str:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         autoescape=True,
@@ -57,6 +57,7 @@ def _page(db: Database, title: str, **more: object) -> str:
     )
     environment.filters |= {"number": wording.number, "brief": wording.brief}
     environment.globals |= {
+        "one_run": one_run,
         "counted": wording.counted,
         "model_name": wording.model_name,
         "look": tracks.look,
@@ -65,7 +66,7 @@ def _page(db: Database, title: str, **more: object) -> str:
     }
     script = (_TEMPLATES / "page.js").read_text(encoding="utf-8")
     return environment.get_template("page.html").render(
-        {"reference": None, "steps": {}, "one_run": False} | more,
+        {"reference": None, "steps": {}} | more,
         title=title,
         contents=run(db, "report/contents"),
         rankings=rankings(db),

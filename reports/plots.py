@@ -8,7 +8,7 @@ import matplotlib.style
 import numpy as np
 from markupsafe import Markup
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 _BARS, _OURS, _PAPERS, _INK, _RULE = "#56B4E9", "#0072B2", "#D55E00", "#56616d", "#dde2e7"
@@ -62,7 +62,9 @@ def histogram(
         axes.stairs(heights, edges, fill=True, color=_BARS, linewidth=0)
         axes.set(xlabel=labels[0], ylabel=labels[1], xscale="log" if logarithmic else "linear")
         axes.margins(x=0.02)
-        if not logarithmic:
+        if logarithmic:
+            axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if edges[-1] < 500 else (1,)))
+        else:
             axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_minor_locator(NullLocator())
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))

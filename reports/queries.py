@@ -1,5 +1,6 @@
 """A panel's rows, kept with the SQL that made them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -25,7 +26,8 @@ class Result(NamedTuple):
         """Ready for any DuckDB client. One query serves many panels: each narrows it to its own."""
         variables = {**self.variables, **narrowed}
         settings = "".join(f"SET VARIABLE {name} = {value};\n" for name, value in variables.items())
-        return f"{settings}{self.statement.strip()};"
+        # As an argument of `opusdb query`, a leading -- would be taken for an option.
+        return settings + re.sub(r"^-- (.*)", r"/* \1 */", self.statement.strip()) + ";"
 
 
 def run(db: Database, name: str, **variables: Variable) -> Result:

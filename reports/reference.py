@@ -4,13 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opusdb.algorithms import score
 from opusdb.algorithms.csf.presets import PRESETS
+from opusdb.algorithms.csf.scorer import Options
+from opusdb.algorithms.scores import Scores
+from opusdb.algorithms.scoring import run_scores
 from opusdb.reports.plots import Marks, histogram
 from opusdb.reports.queries import Result, Row, run
 from opusdb.runtime.journal import Journal
+from opusdb.runtime.workers import Workers
 from opusdb.store import Database
 from opusdb.structures.batch import Array
+from opusdb.structures.windows import LENGTHS
 
 # The paper's values, for the PDB of June 2017.
 PAPER_TABLE3 = {
@@ -28,7 +32,7 @@ _NATIVE_RESIDUES = 60_000
 class Plot(NamedTuple):
     svg: str  # empty where there is nothing to draw
     total: int  # of what it counts
-    sql: str
+    queries: list[str]
 
 
 class Natives(NamedTuple):
@@ -46,11 +50,6 @@ class Reference(NamedTuple):
     deviations: Plot
     natives: Natives | None
     repeats: Plot
-
-
-class _QuietJournal(Journal):
-    def show(self, message: str, *, failed: bool) -> None:
-        """Remarks on a sample are no news to whoever asked for a report."""
 
 
 def reference(db: Database, held: Row) -> Reference | None:
@@ -78,24 +77,23 @@ def _resolutions(db: Database) -> Plot:
     values, counts = _counts(result := run(db, "report/resolutions"))
     edges, labels = np.arange(0, 5.3, 0.25), ("resolution (Å)", "entries")
     svg = histogram(values, counts, edges, labels) if len(values) else ""
-    return Plot(svg, int(counts.sum()), result.sql())
+    return Plot(svg, int(counts.sum()), [result.sql()])
 
 
 def _years(db: Database) -> Plot:
     years, counts = _counts(result := run(db, "report/years"))
     if not len(years):
-        return Plot("", 0, result.sql())
+        return Plot("", 0, [result.sql()])
     first, last = years[[0, -1]].clip(1970, 2100)
     edges = np.arange(first - 2.5, last + 3)
-    return Plot(
-        histogram(years, counts, edges, ("year", "entries")), int(counts.sum()), result.sql()
-    )
+    svg = histogram(years, counts, edges, ("year", "entries"))
+    return Plot(svg, int(counts.sum()), [result.sql()])
 
 
 def _deviations(db: Database) -> Plot:
     starts, counts = _counts(result := run(db, "queries/figure1"))
     if not len(starts):
-        return Plot("", 0, result.sql())
+        return Plot("", 0, [result.sql()])
     mean = run(db, "report/mean_deviation")
     svg = histogram(
         starts + 0.05,
@@ -104,12 +102,17 @@ def _deviations(db: Database) -> Plot:
         ("standard deviation (Å)", "coordinates"),
         Marks("mean", mean.rows[0]["mean"], PAPER_MEAN_DEVIATION),
     )
-    return Plot(svg, int(counts.sum()), f"{result.sql()}\n\n{mean.sql()}")
+    return Plot(svg, int(counts.sum()), [result.sql(), mean.sql()])
 
 
 def _natives(db: Database) -> Natives:
     sample = next(db.sample(MOST_NATIVES).split(_NATIVE_RESIDUES))
-    scores = score(sample, db, methods=["csf"], journal=_QuietJournal())["csf_per_coordinate"]
+    options = Options(LENGTHS, "default", exclude=(), exclude_homologs=False)
+    # A target for each file: `score` would rank mutants together, and leave them all out.
+    scored = run_scores(
+        sample, db, ["csf"], options, None, lambda model: model.file, Workers(1), Journal()
+    )
+    scores = Scores(scored, "models", [])["csf_per_coordinate"]
     scores, svg = scores[np.isfinite(scores)], ""
     if len(scores):
         svg = histogram(
@@ -119,13 +122,13 @@ def _natives(db: Database) -> Natives:
             ("CSF a coordinate", "natives"),
             Marks("mean", scores.mean(), PAPER_NATIVE_SCORE),
         )
-    return Natives(svg, len(sample.models), scores, PRESETS["default"].cap)
+    return Natives(svg, len(sample.models), scores, PRESETS[options.preset].cap)
 
 
 def _repeats(db: Database) -> Plot:
     repeats, counts = _counts(result := run(db, "queries/figure3"))
     if not len(repeats):
-        return Plot("", 0, result.sql())
+        return Plot("", 0, [result.sql()])
     median = repeats[counts.cumsum().searchsorted(counts.sum() / 2)]
     # Bins widen along the axis, so each shows its mean: sequences for one number of repeats.
     edges = np.unique(np.geomspace(max(repeats[0], 1), max(repeats[-1], 100) + 1, 60).round())
@@ -138,4 +141,4 @@ def _repeats(db: Database) -> Plot:
         Marks("median", median, PAPER_MEDIAN_REPEATS, ",.0f"),
         logarithmic=True,
     )
-    return Plot(svg, int(counts.sum()), result.sql())
+    return Plot(svg, int(counts.sum()), [result.sql()])

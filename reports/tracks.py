@@ -21,6 +21,7 @@ _SHAPES_AND_NAMES = {
     "C": ("coil", "coil"),
     "-": ("blank", "unassigned"),
 }
+_ON_WHITE = {"F0E442": "BFB31A"}  # the viewers' yellow is made for a black background
 
 
 class Look(NamedTuple):
@@ -34,7 +35,8 @@ Track = list[tuple[Look, int]]  # each element, and its length
 
 def look(code: str, sheet: int | None = None) -> Look:
     code = code if code in _SHAPES_AND_NAMES else "-"
-    return Look(*_SHAPES_AND_NAMES[code], _colour({"code": code, "sheet": sheet}))
+    colour = _colour({"code": code, "sheet": sheet})
+    return Look(*_SHAPES_AND_NAMES[code], _ON_WHITE.get(colour, colour))
 
 
 def tracks(models: Sequence[Sequence[Row]]) -> list[Track]:

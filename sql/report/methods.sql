@@ -1,5 +1,5 @@
 -- The reference by experimental method: the eight most common
-SELECT coalesce(method, 'not stated') AS method, count(*) AS entries
+SELECT method, count(*) AS entries
 FROM entries
 GROUP BY ALL
 ORDER BY entries DESC, method

@@ -1,7 +1,8 @@
 -- Each residue's share of the ranking score, and its running mean along the chain
 SELECT score_id, chain, position, number, icode, residue, ca_x, ca_y, ca_z,
     if(s.ranked_by = 'csf', r.csf, r.logodds) AS score,
-    if(count(score) OVER nearby >= 3, avg(score) OVER nearby, NULL) AS running_mean
+    CASE WHEN score IS NOT NULL AND count(score) OVER nearby >= 3
+        THEN avg(score) OVER nearby END AS running_mean
 FROM residue_scores r JOIN scores s USING (score_id)
 WHERE score_id IN getvariable('ids')
 WINDOW nearby AS (
