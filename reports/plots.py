@@ -1,4 +1,4 @@
-"""Histograms as small inline SVG. They hold numbers and our own labels, never anyone else's text."""
+"""Histograms as small inline SVG. They hold numbers and our own labels, never a user's text."""
 
 import io
 import re
