@@ -1,6 +1,5 @@
 -- Sums of decimals are exact, so the result does not depend on the order of the rows or threads.
 -- Counting first spares the 24 sums for the many sequences that are too rare to keep.
-INSERT INTO cnd BY NAME
 WITH windows AS NOT MATERIALIZED (
     SELECT {key} AS key, COLUMNS('{coordinates}') FROM gathered WHERE reach >= {length} // 2
 ),

@@ -10,7 +10,7 @@ COORDINATES = [
     f"{atom}_{axis}" for atom in ("minus2", "plus2", "minus4", "plus4") for axis in "xyz"
 ]
 
-_ROWS_A_PART = 8_000_000  # about 1.5 GB while it is aggregated
+_BYTES_A_ROW = 300  # of memory, while it is aggregated
 
 
 def window_key(length: int) -> str:
@@ -34,14 +34,16 @@ def refresh(connection: Connection, min_count: int) -> None:
     run(connection, f"DELETE FROM cnd WHERE {middle} IN (FROM touched)")
     run(connection, statement("cnd_frequent_cores"), {"min_count": min_count})
     rows = value(connection, "SELECT coalesce(sum(n), 0) FROM frequent_cores")
-    parts = ceil(rows / _ROWS_A_PART)
+    memory = value(connection, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
+    parts = ceil(rows * _BYTES_A_ROW / memory)
+    aggregates = " UNION ALL BY NAME ".join(map(_aggregate, LENGTHS))
+    sql = statement("cnd_refresh").format(aggregates=aggregates)
     for part in range(parts):
-        run(connection, statement("cnd_gather"), {"parts": parts, "part": part})
-        for length in LENGTHS:
-            aggregate = statement("cnd_aggregate").format(
-                length=length,
-                key=window_key(length),
-                coordinates="|".join(COORDINATES[: coordinate_count(length)]),
-            )
-            run(connection, aggregate, {"min_count": min_count})
-    run(connection, "DROP TABLE IF EXISTS gathered; DROP TABLE frequent_cores; DROP TABLE touched")
+        run(connection, sql, {"parts": parts, "part": part, "min_count": min_count})
+    run(connection, "DROP TABLE frequent_cores; DROP TABLE touched")
+
+
+def _aggregate(length: int) -> str:
+    coordinates = "|".join(COORDINATES[: coordinate_count(length)])
+    sql = statement("cnd_aggregate")
+    return f"({sql.format(length=length, key=window_key(length), coordinates=coordinates)})"

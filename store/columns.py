@@ -58,25 +58,13 @@ def join_rows(chunks: Sequence[Columns]) -> Columns:
 
 def stage(connection: Connection, name: str, columns: Columns) -> str:
     """Registers the columns as `name`, and returns the subquery that reads them as meant."""
-    arrays, selected = {}, []
-    for column, values in columns.items():
-        quoted = identifier(column)
-        if isinstance(values, Labels) and values.values is _CHARACTERS:
-            arrays[column] = values.indices
-            selected.append(f"CASE {quoted} WHEN 0 THEN '' ELSE chr({quoted}) END AS {quoted}")
-        elif isinstance(values, np.ndarray):
-            arrays[column] = values
-            selected.append(quoted)
-        else:
-            arrays[column] = _objects(values)
-            selected.append(f"{quoted}::VARCHAR AS {quoted}")
-    connection.register(name, arrays)
-    return f"(SELECT {', '.join(selected)} FROM {name})"
+    return _register(connection, name, columns)[0]
 
 
 def insert(connection: Connection, table: str, columns: Columns, select: str = "*") -> None:
-    source = stage(connection, "incoming", columns)
+    source, arrays = _register(connection, "incoming", columns)
     run(connection, f"INSERT INTO {table} BY NAME SELECT {select} FROM {source}")
+    arrays.clear()  # DuckDB holds all that was ever registered until the transaction ends
 
 
 def fetch(connection: Connection, sql: str, parameters: object = None) -> dict[str, Array]:
@@ -95,3 +83,20 @@ def _objects(text: Labels | Sequence[str | None]) -> Array:
     if isinstance(text, Labels):
         return np.array(text.values, object).take(text.indices)
     return np.array(text, object)
+
+
+def _register(connection: Connection, name: str, columns: Columns) -> tuple[str, dict[str, Array]]:
+    arrays, selected = {}, []
+    for column, values in columns.items():
+        quoted = identifier(column)
+        if isinstance(values, Labels) and values.values is _CHARACTERS:
+            arrays[column] = values.indices
+            selected.append(f"CASE {quoted} WHEN 0 THEN '' ELSE chr({quoted}) END AS {quoted}")
+        elif isinstance(values, np.ndarray):
+            arrays[column] = values
+            selected.append(quoted)
+        else:
+            arrays[column] = _objects(values)
+            selected.append(f"{quoted}::VARCHAR AS {quoted}")
+    connection.register(name, arrays)
+    return f"(SELECT {', '.join(selected)} FROM {name})", arrays
