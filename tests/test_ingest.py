@@ -94,7 +94,7 @@ def test_any_history_gives_the_tables_of_one_clean_ingest(tmp_path_factory, step
 
 def test_small_batches_parts_and_commits_change_nothing(family, monkeypatch):
     monkeypatch.setattr("opusdb.structures.reader.TASK_BYTES", 900_000)
-    monkeypatch.setattr(cnd, "_ROWS_A_PART", 3000)
+    monkeypatch.setattr(cnd, "_BYTES_A_ROW", 700_000)
     monkeypatch.setattr(writer, "_LONGEST_SPACING", 0)
     db = Database()
     db.ingest(FAMILY, jobs=2)
