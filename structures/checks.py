@@ -49,7 +49,7 @@ def describe_residues(batch: Batch, flawed: Array, flaw: str) -> list[str]:
 
 def _squared_bonds(xyz: Array) -> Array:
     """(3, R): N-CA, CA-C and C-O."""
-    atoms = xyz.transpose(1, 2, 0).copy()
+    atoms = np.ascontiguousarray(xyz.transpose(1, 2, 0))
     bonds = atoms[1:] - atoms[:-1]
     squares: Array = np.einsum("bkr,bkr->br", bonds, bonds)
     return squares

@@ -40,14 +40,15 @@ class Conformations:
         for start in range(0, len(self.xyz), step):
             given = self.xyz[start : start + step]
             count = len(given)
+            # Residues lie last in memory, as the kernels read them.
+            xyz = np.empty((4, 3, count * len(numbers))).transpose(2, 0, 1)
             if given.ndim == 4:
-                xyz = given.astype(float, order="C").reshape(-1, 4, 3)
+                xyz[:] = given.reshape(-1, 4, 3)
             else:
-                xyz = np.full((count * len(numbers), 4, 3), np.nan)
-                xyz[:, CA] = given.reshape(-1, 3)
-            bad = (np.abs(xyz) > MAX_COORDINATE).ravel()
-            if bad.any() or np.isnan(xyz[:, CA].sum()):
-                bad = bad.reshape(-1, 12).any(axis=1) | np.isnan(xyz[:, CA]).any(axis=1)
+                xyz[:], xyz[:, CA] = np.nan, given.reshape(-1, 3)
+            too_far = np.abs(xyz) > MAX_COORDINATE
+            if too_far.any() or np.isnan(xyz[:, CA].sum()):
+                bad = too_far.any(axis=(1, 2)) | np.isnan(xyz[:, CA]).any(axis=1)
                 raise OpusError(
                     f"{self.name}: model {start + bad.argmax() // len(numbers) + 1} has a CA that "
                     f"is not a number, or an atom beyond {MAX_COORDINATE:,.0f} Å; leave it out"

@@ -13,8 +13,8 @@ MAX_CA_STEP = 4.3  # Å
 
 def squared_distances(a: Array, b: Array) -> Array:
     """Between matching rows of two (..., 3) arrays."""
-    step = a - b
-    squares: Array = np.einsum("...k,...k->...", step, step)
+    x, y, z = (a[..., k] - b[..., k] for k in range(3))  # NumPy is slow along an axis of three
+    squares: Array = x * x + y * y + z * z
     return squares
 
 
