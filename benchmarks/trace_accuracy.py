@@ -29,7 +29,7 @@ from opusdb.structures.links import bonded_links
 from opusdb.structures.reader import read_batches, read_file
 
 NOISE = (0.0, 0.3, 0.6)  # Å, the standard deviation added to each coordinate
-BANDS = (0.0, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99, 1.0)
+BANDS = (0.0, 0.6, 0.7, 0.8, 0.9, 0.99, 1.0)
 WORD = 9  # residues; an entry that shares such a stretch with the training set is left out
 NEAR_GAP = 3  # residues
 _STATE_OF_DSSP = dict.fromkeys("HGI", HELIX) | dict.fromkeys("EB", STRAND)

@@ -93,9 +93,11 @@ def test_a_sheet_is_found_across_chains_but_not_across_models(flavodoxin):
     pieces = np.split(flavodoxin, LOOPS)
     in_sheet = np.array(list(FLAVODOXIN_DSSP)) == "E"
     together, apart = assign_trace(batch_of(pieces)), assign_trace(batch_of(*pieces))
-    assert np.mean(together.codes[in_sheet] == ord("E")) > 0.9
+    uncut = assign_trace(batch_of(flavodoxin))
+    assert text(together.codes[in_sheet]) == text(uncut.codes[in_sheet])
     assert together.elements.sheets.max() == 1
-    assert np.mean(apart.codes[in_sheet] == ord("E")) < 0.5
+    assert apart.elements.sheets.max() == 0
+    assert text(apart.codes) == "".join(text(assign_trace(batch_of(p)).codes) for p in pieces)
 
 
 def test_a_gap_is_the_same_as_the_end_of_a_chain(flavodoxin):
