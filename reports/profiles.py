@@ -80,7 +80,8 @@ def profile(residues: Sequence[Row], track: Track, limits: tuple[float, float]) 
 
 def worst_stretches(means: Array, chains: Array) -> list[tuple[int, int, float]]:
     """(start, stop, mean) of the highest running means, none overlapping or leaving its chain."""
-    open_means, found = means.copy(), []
+    open_means = means.copy()
+    found: list[tuple[int, int, float]] = []
     while len(found) < _STRETCHES and not np.isnan(open_means).all():
         middle = int(np.nanargmax(open_means))
         chain = chains.searchsorted(middle, "right")

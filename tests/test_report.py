@@ -19,7 +19,7 @@ from opusdb.reports.summary import summary_lines
 from opusdb.store import Database
 
 FLAVODOXIN, ENSEMBLE, MODELS = EXAMPLES / "5nul.pdb", EXAMPLES / "2sdf.pdb.gz", EXAMPLES / "trypsin"
-WRECKED = range(234, 240)  # the residue numbers that make_examples.py twists in bad_tail
+WRECKED_TAIL = range(235, 246)  # the residue numbers that make_examples.py moves in bad_tail
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +146,7 @@ def test_the_ranking_has_each_models_score_and_coverage(demo, page):
 def test_the_wrecked_stretch_is_named_the_worst():
     page = run_report(score(MODELS / "bad_tail.pdb.gz", save=False))
     first, last = map(int, re.search(r"Worst stretches: (\d+)–(\d+)", words(page)).groups())
-    assert last >= WRECKED.start and first <= WRECKED.stop
+    assert (first + last) // 2 in WRECKED_TAIL
 
 
 def test_stretches_neither_overlap_nor_leave_their_chain():
