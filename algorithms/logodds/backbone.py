@@ -5,11 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from opusdb.structures.batch import CA, Array, Batch, C, N
+from opusdb.structures.batch import CA, Array, Batch, C, N, offsets_of
 from opusdb.structures.frames import frame_axes
 from opusdb.structures.links import model_links
 
 CA_TO_CB = 1.53  # Å
+_APART = 1000  # steps from one chain to the next, or where the numbering falls at a gap
 
 # From the frame with x toward C and y toward N, to one whose last axis points at an ideal CB.
 _SIDE = np.array([-0.345, -0.505, -0.7912])
@@ -26,7 +27,7 @@ class Backbone:
     xyz: Array  # (R, 4, 3)
     axes: Array  # (3 axes, 3 components, R) float32; the last axis points from CA to CB
     cb: Array  # (R, 3) an ideal CB, for glycine too
-    runs: Array  # (R,) ascending labels of the unbroken runs
+    places: Array  # (R,) ascending steps along the chain, with room for the missing residues
     model_offsets: Array  # (M + 1,)
 
     @classmethod
@@ -34,14 +35,16 @@ class Backbone:
         """The residues in these ascending rows of a batch."""
         xyz = batch.xyz[rows]
         axes = np.tensordot(_TO_SIDE_FRAME, frame_axes(xyz[:, [N, CA, C, N]]), 1)
-        joined = (np.diff(rows, prepend=-2) == 1) & model_links(batch)[rows - 1]
+        gaps = np.diff(batch.numbers.astype(np.int64), append=0)
+        gaps[batch.chain_offsets[1:] - 1] = 0
+        steps = np.where(model_links(batch), 1, np.where(gaps > 0, gaps, _APART))
         return cls(
             rows,
             batch.amino_acids[rows].astype(np.intp),
             xyz,
             axes.astype(np.float32),
             xyz[:, CA] + CA_TO_CB * axes[2].T,
-            np.cumsum(~joined),
+            offsets_of(steps)[rows],
             np.searchsorted(rows, batch.model_offsets),
         )
 
@@ -49,7 +52,7 @@ class Backbone:
         return len(self.rows)
 
     def along_chain(self, offset: int) -> tuple[Array, Array]:
-        """(R,) indices of the residues at this offset, and whether each is in the same run."""
+        """(R,) indices of the residues at this offset, and whether no gap lies before each."""
         wanted = np.arange(offset, len(self) + offset)
         index = wanted.clip(0, len(self) - 1)
-        return index, (index == wanted) & (self.runs[index] == self.runs)
+        return index, (index == wanted) & (self.places[index] - self.places == offset)

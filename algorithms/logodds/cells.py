@@ -14,9 +14,8 @@ _INNER_RADIUS = 3.5  # Å; the first shell also takes all that is closer
 # Bands and sectors divide the sphere about CA→CB into equal areas.
 CONTACT_CELLS = (SHELLS, BANDS, BANDS, SECTORS)  # distance, both latitudes, twist
 TABLES = {
-    "sides": (len(ALPHABET), *CONTACT_CELLS, SECTORS),  # then the longitude about the centre
-    "couples": (len(ALPHABET), len(ALPHABET), *CONTACT_CELLS),
-    "orientation": (*CONTACT_CELLS, SECTORS, SECTORS),  # then both longitudes
+    "pairs": (len(ALPHABET), len(ALPHABET), *CONTACT_CELLS),
+    "shape": (*CONTACT_CELLS, SECTORS, SECTORS),  # then both longitudes
     "burial": (len(ALPHABET), 20, 32, 24),
 }
 _CLOSE_SHELL = (6.0, 9.0)  # Å over which a close neighbour fades out
@@ -32,12 +31,10 @@ def contact_cells(contacts: Contacts) -> dict[str, Array]:
     shell = _bin(contacts.distance, _INNER_RADIUS, CUTOFF, SHELLS)
     bands = _bin(outward[2], -1, 1, BANDS) * BANDS + _bin(inward[2], -1, 1, BANDS)
     cell = (shell * BANDS**2 + bands) * SECTORS + twist
-    seen_from_centre = cell * SECTORS + _sector(*outward[:2])
-    cells = prod(CONTACT_CELLS)
+    couple = contacts.own_acid * len(ALPHABET) + contacts.other_acid
     return {
-        "sides": contacts.own_acid * (cells * SECTORS) + seen_from_centre,
-        "couples": (contacts.own_acid * len(ALPHABET) + contacts.other_acid) * cells + cell,
-        "orientation": seen_from_centre * SECTORS + _sector(*inward[:2]),
+        "pairs": couple * prod(CONTACT_CELLS) + cell,
+        "shape": (cell * SECTORS + _sector(*outward[:2])) * SECTORS + _sector(*inward[:2]),
     }
 
 

@@ -11,7 +11,6 @@ from opusdb.structures.batch import Array, blocks, offsets_of
 from opusdb.structures.neighbours import close_pairs
 
 CUTOFF = 12.0  # Å between CB atoms
-APART = 1000  # the separation of residues in different runs
 _BLOCK_CONTACTS = 12_000  # few enough for every temporary to stay in cache
 _LEAST_DISTANCE = 1e-3  # Å; keeps directions finite where two residues coincide
 
@@ -27,7 +26,7 @@ class Contacts:
     offsets: Array  # (B + 1,) into the contacts
     own_acid: Array  # (E,) the centre's amino acid
     other_acid: Array  # (E,)
-    separation: Array  # (E,) signed steps along the chain, or APART
+    separation: Array  # (E,) signed steps along the chain; large between chains
     distance: Array  # (E,) Å between CB atoms
     outward: Array  # (3, E) unit vector to the other, in the centre's frame
     inward: Array  # (3, E) unit vector to the centre, in the other's frame
@@ -81,13 +80,12 @@ def _describe(
     distance = np.sqrt(np.einsum("ke,ke->e", step, step)).clip(_LEAST_DISTANCE, np.inf)
     step /= distance
     own_axes, other_axes = own(backbone.axes), backbone.axes.take(others, axis=2)
-    steps_along = others - np.arange(centres.start, centres.stop).repeat(counts)
     return Contacts(
         centres,
         offsets_of(counts),
         own(backbone.amino_acids),
         backbone.amino_acids[others],
-        np.where(own(backbone.runs) == backbone.runs[others], steps_along, APART),
+        backbone.places[others] - own(backbone.places),
         distance,
         in_frame(own_axes, step),
         -in_frame(other_axes, step),

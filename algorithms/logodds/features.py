@@ -7,16 +7,15 @@ import numpy as np
 from opusdb.algorithms.logodds.backbone import Backbone
 from opusdb.algorithms.logodds.cells import burial_cells, contact_cells, is_tertiary
 from opusdb.algorithms.logodds.contacts import CUTOFF, Contacts, find_contacts
-from opusdb.algorithms.logodds.local import local_log_odds
-from opusdb.algorithms.logodds.packing import (
-    Network,
-    packing_log_odds,
-    surroundings,
-    torsion_features,
-)
+from opusdb.algorithms.logodds.local import local_odds
+from opusdb.algorithms.logodds.packing import Network, packing_odds, surroundings, torsion_features
 from opusdb.algorithms.logodds.parameters import FEATURES
-from opusdb.algorithms.logodds.strain import MOST_OVERLAP, bond_strain, crushed, overlaps
+from opusdb.algorithms.logodds.strain import CRUSHED_OVERLAP, bond_strain, crushed, overlaps
 from opusdb.structures.batch import Array, Batch
+
+# The chance that a model is wrong at a residue, whose geometry then says nothing. It bounds the
+# cost of a misfit: without it, a compact wrong model scores far worse than an unfolded one.
+WRONG_SHARE = 0.5
 
 _ROW = {name: row for row, name in enumerate(FEATURES)}
 
@@ -32,7 +31,7 @@ def residue_features(batch: Batch, arrays: Mapping[str, Array]) -> Array:
     backbone, ruined = scorable(batch)
     features = np.full((len(FEATURES), len(batch)), np.nan)
     features[:, ruined] = 0
-    features[_ROW["overlap"], ruined] = MOST_OVERLAP
+    features[_ROW["overlap"], ruined] = CRUSHED_OVERLAP
     if len(backbone):
         features[:, backbone.rows] = _backbone_features(backbone, arrays)
     return features
@@ -41,7 +40,7 @@ def residue_features(batch: Batch, arrays: Mapping[str, Array]) -> Array:
 def _backbone_features(backbone: Backbone, arrays: Mapping[str, Array]) -> Array:
     features = np.empty((len(FEATURES), len(backbone)))
     mixture = arrays["components"], arrays["prior"], arrays["local"]
-    features[_ROW["local"]] = -local_log_odds(backbone, *mixture)
+    features[_ROW["local"]] = -_tempered(local_odds(backbone, *mixture))
     features[_ROW["bonds"]] = bond_strain(backbone)
 
     network, torsions = Network(arrays), torsion_features(backbone)
@@ -49,7 +48,7 @@ def _backbone_features(backbone: Backbone, arrays: Mapping[str, Array]) -> Array
         acids = backbone.amino_acids[contacts.centres]
         logits = network.logits(surroundings(contacts, torsions))
         rewards = {
-            "packing": packing_log_odds(logits, acids, arrays["frequencies"]),
+            "packing": _tempered(packing_odds(logits, acids, arrays["frequencies"])),
             "burial": arrays["burial"].take(burial_cells(contacts, acids)),
             "overlap": -overlaps(contacts),
             **_pair_rewards(contacts, arrays),
@@ -59,8 +58,12 @@ def _backbone_features(backbone: Backbone, arrays: Mapping[str, Array]) -> Array
     return features
 
 
+def _tempered(odds: Array) -> Array:
+    log_odds: Array = np.log(WRONG_SHARE + (1 - WRONG_SHARE) * odds)
+    return log_odds
+
+
 def _pair_rewards(contacts: Contacts, arrays: Mapping[str, Array]) -> dict[str, Array]:
     weights = contacts.fading(CUTOFF - 1, CUTOFF) * is_tertiary(contacts)
-    values = {name: arrays[name].take(cells) for name, cells in contact_cells(contacts).items()}
-    values["contacts"] = np.log(np.abs(contacts.separation).clip(2, 64) / 2, dtype=np.float32)
-    return {name: contacts.total(weights * value) for name, value in values.items()}
+    cells = contact_cells(contacts)
+    return {name: contacts.total(weights * arrays[name].take(cells[name])) for name in cells}

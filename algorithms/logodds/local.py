@@ -36,7 +36,7 @@ def log_densities(shapes: Array, components: Array) -> Array:
     return logs.astype(np.float32)
 
 
-def local_log_odds(backbone: Backbone, components: Array, prior: Array, odds: Array) -> Array:
+def local_odds(backbone: Backbone, components: Array, prior: Array, odds: Array) -> Array:
     """(R,) the density of each window given its sequence, against that for any sequence.
 
     `prior` is (K,) weights of the components; `odds` is (7, 21, K) factors on those weights.
@@ -51,4 +51,4 @@ def local_log_odds(backbone: Backbone, components: Array, prior: Array, odds: Ar
             factors *= table.take(letters, axis=0)
         given = (factors * densities) @ prior / (factors @ prior)
         ratios[block] = (given + _BACKGROUND_DENSITY) / (densities @ prior + _BACKGROUND_DENSITY)
-    return np.where(whole, np.log(ratios), 0)
+    return np.where(whole, ratios, 1)

@@ -34,9 +34,6 @@ LAYERS: dict[str, tuple[int | str, ...]] = {
     "output_bias": (UNKNOWN,),
 }
 
-# The chance that a model is wrong at a residue, whose surroundings then say nothing. It bounds
-# the cost of a misfit: without it, a compact wrong model scores far worse than an unfolded one.
-WRONG_SHARE = 0.5
 _TINY = 1e-12
 
 
@@ -118,9 +115,9 @@ class Network:
         return inputs.contacts.total(messages)
 
 
-def packing_log_odds(logits: Array, amino_acids: Array, frequencies: Array) -> Array:
-    """(B,) how much likelier each amino acid is in its surroundings than anywhere; 0 for X."""
+def packing_odds(logits: Array, amino_acids: Array, frequencies: Array) -> Array:
+    """(B,) how much likelier each amino acid is in its surroundings than anywhere; 1 for X."""
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     known = amino_acids != UNKNOWN
     own = odds[np.arange(len(odds)), amino_acids * known] / (odds @ frequencies)
-    return np.where(known, np.log(WRONG_SHARE + (1 - WRONG_SHARE) * own), 0)
+    return np.where(known, own, 1)

@@ -20,10 +20,8 @@ SHIPPED = Path(__file__).with_name("parameters.npz")
 # Each feature has one weight, and counts toward one term.
 FEATURES = {
     "local": "local",
-    "sides": "pairs",
-    "couples": "pairs",
-    "orientation": "shape",
-    "contacts": "shape",
+    "pairs": "pairs",
+    "shape": "shape",
     "burial": "burial",
     "packing": "packing",
     "overlap": "clash",

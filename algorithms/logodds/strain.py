@@ -10,10 +10,11 @@ from opusdb.structures.links import squared_distances
 GLYCINE = ALPHABET.index("G")
 LEAST_CA_DISTANCE = 4.0  # Å, between residues that are not next to each other
 LEAST_CB_DISTANCE = 3.5  # Å
-MOST_OVERLAP = 3.0  # Å a residue
+CRUSHED_OVERLAP = 30.0  # Å; stands for the overlap of a residue that cannot be measured
 
 BOND_LENGTHS = np.array([1.458, 1.525, 1.329])  # Å: N-CA, CA-C, C-N (Engh and Huber 1991)
 BOND_TOLERANCE = 0.03  # Å, on the sum of a residue's three errors
+TEAR_SCALE, WIDEST_TEAR = 10.0, 100.0  # Å
 
 _LEAST_SPAN = 0.01  # Å², of the parallelogram on two bonds; 2 in a real residue
 _CUBE = 8.0  # Å
@@ -30,16 +31,23 @@ def overlaps(contacts: Contacts) -> Array:
     both_have_cb = (contacts.own_acid != GLYCINE) & (contacts.other_acid != GLYCINE)
     depth = (LEAST_CA_DISTANCE - ca_distance).clip(0.0, np.inf) * (np.abs(contacts.separation) > 1)
     depth += (LEAST_CB_DISTANCE - distance).clip(0.0, np.inf) * both_have_cb
-    return contacts.total(depth).clip(0.0, MOST_OVERLAP)
+    return contacts.total(depth)
 
 
 def bond_strain(backbone: Backbone) -> Array:
-    """(R,) from 0 to 1: the error in a residue's bonds and in the bond to the next residue."""
+    """(R,) the error in a residue's bonds, with half of each bond to another residue.
+
+    It counts up to 1 Å. Beyond that, a gap that a loop could span adds little, and a wide tear
+    adds more than it could spare.
+    """
     following, joined = backbone.along_chain(1)
     path = np.concatenate([backbone.xyz[:, :O], backbone.xyz[following, :CA]], axis=1)
-    errors = np.sqrt(squared_distances(path[:, 1:], path[:, :-1])) - BOND_LENGTHS
-    errors[~joined, -1] = 0
-    strain: Array = (np.abs(errors).sum(axis=1) - BOND_TOLERANCE).clip(0.0, 1.0)
+    errors = np.abs(np.sqrt(squared_distances(path[:, 1:], path[:, :-1])) - BOND_LENGTHS)
+    ahead = errors[:, -1] * joined
+    behind = np.roll(ahead, 1)
+    error = errors[:, :-1].sum(axis=1) + (ahead + behind) / 2
+    tears = (np.minimum([ahead, behind], WIDEST_TEAR) / TEAR_SCALE) ** 2
+    strain: Array = (error - BOND_TOLERANCE).clip(0.0, 1.0) + tears.mean(axis=0)
     return strain
 
 

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from opusdb.algorithms.csf.scorer import Scorer
+from opusdb.algorithms.logodds import TERMS
+from opusdb.algorithms.ranking.layouts import Layouts
 from opusdb.algorithms.ranking.slots import assign_slots
 from opusdb.algorithms.ranking.survey import Survey
 from opusdb.structures.batch import Array
@@ -26,6 +28,10 @@ class Totals(NamedTuple):
 
 CSF_ROWS, LOGODDS_ROW = slice(0, -1), slice(-1, None)
 
+# Cutting a stretch out can also make its neighbours fit better, by no more for a long stretch than
+# for one residue. This is the charge for that, in least charges for a residue.
+_STRETCH_CHARGE = 60
+
 
 def add_up(
     survey: Survey, leaders: Array, order: Array, csf: Scorer | None, least_residue_charge: float
@@ -43,14 +49,16 @@ def add_up(
             values = np.vstack([csf.residue_scores(part), values])
         sums.append(np.add.reduceat(values, part.offsets[:-1], axis=1))
         terms.append(np.add.reduceat(own_terms, part.offsets[:-1], axis=1, dtype=float))
+        if len(own_terms):  # cutting out a residue that clashes spares its partners as much again
+            values[-1] += own_terms[TERMS.index("clash")]
         residues = contested[part.sites].nonzero()[0]
         for row, has, value in zip(worst, present, values, strict=True):
             chosen = residues[has[part.sites[residues]]]
             np.maximum.at(row, slots[part.sites[chosen]], value[chosen].astype(np.float32))
 
-    # Cutting a residue out also spares its neighbours, so its rivals' worst is not always enough.
     anyone_has = np.isfinite(worst)
     worst[-1] = np.maximum(worst[-1], least_residue_charge)
+    worst[-1, _stretch_starts(layouts, slots)] += _STRETCH_CHARGE * least_residue_charge
     worst[~anyone_has] = 0
     charges = np.zeros((len(present), len(layouts)))
     if contested.any():
@@ -61,6 +69,16 @@ def add_up(
     return Totals(
         np.hstack(sums), charges[:, by_model], layouts.sums(present)[:, by_model], np.hstack(terms)
     )
+
+
+def _stretch_starts(layouts: Layouts, slots: Array) -> Array:
+    """The first slot of each stretch that every layout has either all of or none of.
+
+    Charging these, and not a model's own gaps, makes it cost to widen a gap as well as to open one.
+    """
+    marks = layouts.spread(np.random.default_rng(0).random(len(layouts))) * layouts.has_logodds
+    holders = np.bincount(slots, marks)[slots]  # equal where the same layouts have a slot
+    return np.unique(slots[(np.diff(holders, prepend=0) != 0) | (layouts.positions == 1)])
 
 
 def rank_within(targets: Array, scores: Array) -> Array:

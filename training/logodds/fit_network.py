@@ -6,6 +6,7 @@ Needs PyTorch: `pip install -e '.[train]'`.
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,6 @@ from common import SEED, argument_parser, stored_batches, update_parameters
 from threadpoolctl import threadpool_limits
 from torch.nn import functional
 
-from opusdb.algorithms.logodds.backbone import Backbone
 from opusdb.algorithms.logodds.contacts import find_contacts
 from opusdb.algorithms.logodds.features import scorable
 from opusdb.algorithms.logodds.packing import (
@@ -28,7 +28,8 @@ from opusdb.algorithms.logodds.packing import (
 from opusdb.structures.batch import UNKNOWN, Array, Batch, owners
 
 WIDTHS = {"first": 64, "second": 64, "third": 192, "fourth": 96}
-EPOCHS = 3
+EPOCHS = 8
+NOISE = 0.1  # Å on each coordinate, so that a model that is nearly right earns most of the reward
 STEP_RESIDUES = 500
 PEAK_RATE = 0.006
 WARM_UP = 0.03  # of the steps
@@ -58,8 +59,9 @@ def initial_layers() -> dict[str, Tensor]:
     return layers
 
 
-def predictions(network: Network, backbone: Backbone) -> tuple[Tensor, Tensor]:
+def predictions(network: Network, piece: Batch, noise: Array | float = 0) -> tuple[Tensor, Tensor]:
     """(R, 20) logits and (R,) amino acids."""
+    backbone = scorable(replace(piece, xyz=piece.xyz + noise))[0]
     torsions, logits = torsion_features(backbone), []
     for contacts in find_contacts(backbone):
         near, *arrays = surroundings(contacts, torsions)
@@ -67,13 +69,12 @@ def predictions(network: Network, backbone: Backbone) -> tuple[Tensor, Tensor]:
     return torch.cat(logits), torch.from_numpy(backbone.amino_acids)
 
 
-def pieces_of(batches: Iterable[Batch]) -> Iterator[Backbone]:
+def pieces_of(batches: Iterable[Batch]) -> Iterator[Batch]:
     """Whole entries, about a step's worth at a time."""
     for batch in batches:
         for piece in batch.split(STEP_RESIDUES):
-            backbone = scorable(piece)[0]
-            if (backbone.amino_acids != UNKNOWN).any():
-                yield backbone
+            if (scorable(piece)[0].amino_acids != UNKNOWN).any():
+                yield piece
 
 
 def fit_network(batches: Iterable[Batch], epochs: int = EPOCHS) -> dict[str, Array]:
@@ -98,7 +99,8 @@ def fit_network(batches: Iterable[Batch], epochs: int = EPOCHS) -> dict[str, Arr
             random.shuffle(training)
         done = (step + 0.5) / steps
         optimizer.param_groups[0]["lr"] = PEAK_RATE * min(done / WARM_UP, 1 - done)
-        logits, acids = predictions(network, training[step % len(training)])
+        piece = training[step % len(training)]
+        logits, acids = predictions(network, piece, random.normal(0, NOISE, piece.xyz.shape))
         optimizer.zero_grad()
         functional.cross_entropy(logits + log_frequencies, acids, ignore_index=UNKNOWN).backward()
         optimizer.step()

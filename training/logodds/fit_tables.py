@@ -120,25 +120,22 @@ def tables_from_counts(counts: dict[str, Array], prior: Array) -> dict[str, Arra
         edges = {letters + axis: contact_edges[axis] for axis in range(table.ndim - letters)}
         return blurred(table, CONTACT_BLUR, edges)
 
-    sides = shares(soft("sides", 1), acids[..., None, None]) / acids[..., None, None]
-
     # Against what the two amino acids' own preferences predict, pulled toward the ratio that
     # the couple has at that distance.
-    couples = soft("couples", 2)
+    couples = soft("pairs", 2)
     own, other = (shares(couples.sum(axis), acids[..., None]) for axis in (1, 0))
     expected = own[:, None] * other * couples.sum(axis=(0, 1))
     seen, predicted = (table.sum(axis=(3, 4, 5), keepdims=True) for table in (couples, expected))
     by_distance = (seen + PSEUDOCOUNT) / (predicted + PSEUDOCOUNT)
     couples = (couples + PSEUDOCOUNT * by_distance) / (expected + PSEUDOCOUNT)
 
-    orientation = soft("orientation", 0) + ORIENTATION_PSEUDOCOUNT
+    orientation = soft("shape", 0) + ORIENTATION_PSEUDOCOUNT
     orientation /= orientation.mean(axis=(1, 2, 3, 4, 5), keepdims=True)
 
     burial = blurred(counts["burial"][known], BURIAL_BLUR, dict.fromkeys((1, 2, 3), "reflect"))
     odds = {
-        "sides": sides,
-        "couples": couples,
-        "orientation": orientation,
+        "pairs": couples,
+        "shape": 1 + orientation,  # any contact beats none, or an unfolded chain would do well
         "burial": shares(burial, acids) / acids,
     }
     tables = {name: np.zeros(shape, np.float16) for name, shape in TABLES.items()}
