@@ -3,7 +3,7 @@
 Usage: python benchmarks/speed.py DATA [SECTION...]
 
 DATA holds `reference/`, `decoys/`, `entries/`, `assign-test/`, `casp12/` and `parity/`. The peers
-are mkdssp and voronota-voromqa. `scale` takes 15 GB in the temporary folder.
+are mkdssp and voronota-voromqa. `scale` takes 12 GB in the temporary folder.
 """
 
 import argparse
@@ -57,7 +57,13 @@ class Bench:
         for options, goal in [(["--method=csf"], "2"), ([], "6")]:
             seconds = self._on(self._reference, "score", decoys, "--format=csv", *options).seconds
             ratio(f"`{' '.join(['score decoys', *options])}`", seconds, floor, goal)
+        page = self.scratch / "report.html"
+        report = cost(OPUSDB, "report", "--html", page, "--db", self.work).seconds
+        ratio(
+            "`report --html`, against that ingest and score", report, ingest.seconds + seconds, "1"
+        )
         print(f"\nIngest: {ingest.gigabytes:.2f} GB of memory, {size:.1f} bytes a residue on disk")
+        print(f"Report: {page.stat().st_size / 1e6:.1f} MB")
 
     def in_memory(self):
         folder = self.data / "parity"

@@ -5,6 +5,7 @@ import sys
 import time
 from typing import TYPE_CHECKING
 
+from opusdb.reports.wording import counted
 from opusdb.runtime.journal import Journal
 
 if TYPE_CHECKING:
@@ -24,10 +25,6 @@ def say(text: str) -> None:
 
 def complain(text: str) -> None:
     say(f"error: {text}")
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 class ConsoleJournal(Journal):

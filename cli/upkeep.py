@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from opusdb.cli import options as shared
-from opusdb.cli.console import counted, journal, say
+from opusdb.cli.console import journal, say
 from opusdb.cli.options import DEFAULT_DB, DEFAULT_MEMORY, open_database
+from opusdb.reports.wording import counted
 
 if TYPE_CHECKING:
     from opusdb.store import Intake

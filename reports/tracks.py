@@ -8,7 +8,7 @@ import numpy as np
 
 from opusdb.algorithms.sst import assign_sst
 from opusdb.reports.queries import Row, column
-from opusdb.reports.viewers import _colour
+from opusdb.reports.viewers import colour_of
 from opusdb.structures.batch import CA, UNKNOWN, Array, Batch, Chain, Model, offsets_of
 from opusdb.structures.reader import BATCH_RESIDUES
 
@@ -35,7 +35,7 @@ Track = list[tuple[Look, int]]  # each element, and its length
 
 def look(code: str, sheet: int | None = None) -> Look:
     code = code if code in _SHAPES_AND_NAMES else "-"
-    colour = _colour({"code": code, "sheet": sheet})
+    colour = colour_of(code, sheet)
     return Look(*_SHAPES_AND_NAMES[code], _ON_WHITE.get(colour, colour))
 
 

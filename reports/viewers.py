@@ -6,14 +6,12 @@ viewer can open the file), `state`, `author_chain`, `segid`, `first_number`, `fi
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from opusdb.algorithms.secondary.codes import HELICES, TURNS
-
-Row = Mapping[str, Any]
+from opusdb.reports.queries import Row, grouped
 
 # Okabe and Ito's palette: warm for helices by type, and the rest in turn for sheets.
 HELIX_COLOURS = {"H": "D55E00", "G": "E69F00", "I": "CC79A7"}
@@ -141,29 +139,25 @@ def chimerax_script(structures: Iterable[Row]) -> str:
 
 def _files(structures: Iterable[Row]) -> Iterator[_File]:
     taken: set[str] = set()
-    for (file, path), rows in _grouped(structures, lambda row: (row["file"], row["path"])).items():
+    for (file, path), rows in grouped(structures, lambda row: (row["file"], row["path"])).items():
         # The prefix keeps a file from being named like a keyword, such as `all` or `model`.
         stem = name = "ss_" + re.sub(r"[^A-Za-z0-9]+", "_", PurePath(file).name.split(".")[0])[:60]
         if name.lower() in taken:
             name = f"{stem}__{len(taken) + 1}"
         taken.add(name.lower())
-        yield _File(str(file), path and str(path), name, _grouped(rows, lambda row: row["state"]))
+        yield _File(str(file), path and str(path), name, grouped(rows, lambda row: row["state"]))
 
 
-def _grouped(rows: Iterable[Row], key: Callable[[Row], Any]) -> dict[Any, list[Row]]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[key(row)].append(row)
-    return groups
-
-
-def _colour(row: Row) -> str:
-    code, sheet = row["code"], row["sheet"]
+def colour_of(code: str, sheet: int | None) -> str:
     if code in HELICES:
         return HELIX_COLOURS[code.upper()]
     if code == "E":
         return SHEET_COLOURS[(sheet - 1) % len(SHEET_COLOURS)] if sheet else LONE_STRAND_COLOUR
     return TURN_COLOUR if code in TURNS else COIL_COLOUR
+
+
+def _colour(row: Row) -> str:
+    return colour_of(row["code"], row["sheet"])
 
 
 def _ribbon(row: Row) -> int:
@@ -192,16 +186,16 @@ def _chimerax_path(file: _File) -> str | None:
 
 def _chimerax_styles(model: str, rows: list[Row], chain_key: str) -> Iterator[str]:
     def residues(own: list[Row]) -> str:
-        chains = _grouped(own, lambda row: row[chain_key]).items()
+        chains = grouped(own, lambda row: row[chain_key]).items()
         return model + "".join(
             f"{_chimerax_chain(chain)}:{','.join(map(_chimerax_range, elements))}"
             for chain, elements in chains
         )
 
-    for ribbon, own in _grouped(rows, _ribbon).items():
+    for ribbon, own in grouped(rows, _ribbon).items():
         if ribbon:
             yield f"setattr {residues(own)} res ss_type {ribbon}"
-    for colour, own in _grouped(rows, _colour).items():
+    for colour, own in grouped(rows, _colour).items():
         if colour != COIL_COLOUR:
             yield f"color {residues(own)} #{colour} target c"
 
