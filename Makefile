@@ -17,7 +17,7 @@ demo: $(VENV)/installed
 	$(BIN)/opusdb ingest examples/family
 	$(BIN)/opusdb score examples/trypsin
 	$(BIN)/opusdb assign examples/5nul.pdb --level chains
-	$(BIN)/opusdb query "SELECT sequence, n, std_plus2_x FROM cnd WHERE length = 5 ORDER BY n DESC, sequence LIMIT 3"
+	$(BIN)/opusdb query "SELECT sequence, n, std_plus2_x FROM cnd ORDER BY n DESC LIMIT 3"
 	$(BIN)/opusdb report --html demo/report.html
 
 test: $(VENV)/installed-for-tests
