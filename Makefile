@@ -40,5 +40,5 @@ $(VENV)/installed: $(FOLDERS) | $(BIN)/pip
 $(VENV)/installed-for-tests: $(FOLDERS) | $(BIN)/pip
 	$(EDITABLE) '.[dask,tm,dev]'
 	$(COMPILE)
-	$(INSTALL) --upgrade --target $(VENV)/duckdb-1.5 'duckdb==1.5.*'
+	$(INSTALL) --upgrade --no-warn-conflicts --target $(VENV)/duckdb-1.5 'duckdb==1.5.*'
 	touch $@ $(VENV)/installed
