@@ -27,7 +27,7 @@ def contact_cells(contacts: Contacts) -> dict[str, Array]:
     """(E,) flat indices into each table of contacts."""
     outward, inward, side = contacts.outward, contacts.inward, contacts.other_side
     # The twist is the dihedral CA-CB-CB-CA; these are its cosine and sine, up to one factor.
-    twist = _sector(side[2] + outward[2] * inward[2], outward[0] * side[1] - outward[1] * side[0])
+    twist = _sector(side[2] + outward[2] * inward[2], outward[1] * side[0] - outward[0] * side[1])
     shell = _bin(contacts.distance, _INNER_RADIUS, CUTOFF, SHELLS)
     bands = _bin(outward[2], -1, 1, BANDS) * BANDS + _bin(inward[2], -1, 1, BANDS)
     cell = (shell * BANDS**2 + bands) * SECTORS + twist

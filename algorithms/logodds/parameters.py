@@ -86,6 +86,8 @@ def _read(path: Path, *_version: int) -> Parameters:
     sizes: dict[int | str, int] = {}
     for name, shape in SHAPES.items():
         array = parameters.arrays[name]
+        if not np.isfinite(array).all():
+            raise ValueError(f"{name} is not finite")
         for wanted, size in zip(shape, array.shape, strict=True):
             if size != (wanted if isinstance(wanted, int) else sizes.setdefault(wanted, size)):
                 raise ValueError(f"{name} has the shape {array.shape}")

@@ -35,8 +35,8 @@ SHARPNESS = 4.0  # of the soft top pick, per standard deviation of a target's sc
 BOUNDS = dict.fromkeys(FEATURES, (0.01, 2.0)) | {
     "packing": (1.0, 1.0),
     "burial": (0.1, 2.0),
-    "overlap": (0.5, 2.0),
-    "bonds": (1.0, 2.0),
+    "overlap": (1.0, 2.0),
+    "bonds": (2.0, 4.0),
 }
 MISSING_COST = 0.1  # just worse than a residue that says nothing
 
