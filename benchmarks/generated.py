@@ -1,10 +1,11 @@
-"""Inputs of any size: a complex, and a database with the redundancy of the PDB.
+"""Inputs of any size: an ensemble, a complex, and a database with the redundancy of the PDB.
 
 The database's backbones are real, taken in turn from a folder and shaken by 0.1 Å. Its sequences
 are random, with natural amino acid frequencies. Each made-up protein occurs a heavy-tailed number
 of times, four on average, so 100 M observations hold about 25 M distinct 11-mers.
 """
 
+import re
 import time
 from dataclasses import replace
 from itertools import cycle, islice
@@ -52,6 +53,12 @@ def generate(path, real_folder, observations):
         start = time.perf_counter()
         writer.commit()
         return time.perf_counter() - start
+
+
+def joined_models(files):
+    """The text of one PDB file with a model for each file."""
+    atoms = (re.findall(r"^ATOM.*\n", file.read_text(), re.M) for file in files)
+    return "".join(f"MODEL {n:8}\n{''.join(lines)}ENDMDL\n" for n, lines in enumerate(atoms, 1))
 
 
 def tiled_complex(chain_file, residues, path):

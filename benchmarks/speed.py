@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/speed.py DATA [SECTION...]
 
-DATA holds `reference/`, `decoys/`, `entries/`, `assign-test/`, `casp12/` and `parity/`. The peers
-are mkdssp and voronota-voromqa. `scale` takes 12 GB in the temporary folder.
+DATA holds `reference/`, `decoys/`, `entries/`, `assign-test/`, `casp12/`, `parity/` and the quality
+table `decoys.tsv`. It needs GNU time, mkdssp and voronota-voromqa. `scale` takes 12 GB of disk.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from pathlib import Path
 
 import gemmi
 import numpy as np
-from generated import generate, tiled_complex
+from generated import generate, joined_models, tiled_complex
 from timing import OPUSDB, cost, heading, parsing, ratio, row, seconds_of
 
 from opusdb.algorithms import Conformations, assign, score
@@ -159,6 +159,40 @@ class Bench:
                 lambda f=function: f(entries, self._reference, save=False).to_arrow()
             )
             ratio(f"Python: `{function.__name__}(..., save=False).to_arrow()`", seconds, floor)
+
+    def packaging(self):
+        folder, ensemble = self.data / "parity", self.scratch / "ensemble"
+        files = sorted(folder.rglob("*.pdb"))
+        ensemble.mkdir()
+        (ensemble / "all.pdb").write_text(joined_models(files))
+        inputs = {"630 files": folder, "one ensemble": ensemble}
+        for kind in ("zip", "gztar"):
+            inputs[f"a {kind} archive"] = shutil.make_archive(self.scratch / "all", kind, folder)
+        heading("`parity`, packed", "Seconds", "The loose files", "Ratio", "Goal")
+        for command in ("score", "assign"):
+            loose, *packed = (self._on(None, command, p).seconds for p in inputs.values())
+            for label, seconds in zip(list(inputs)[1:], packed, strict=True):
+                ratio(f"`{command}`, {label}", seconds, loose)
+
+    def upkeep(self):
+        other, out = self._ingested(self.data / "entries"), self.scratch / "out"
+        decoys = self.data / "decoys"
+        heading("On the ingested `reference`", "Seconds", "GB")
+        for label, arguments in [
+            ("`ingest reference` again", ["ingest", self.data / "reference"]),
+            ("`merge`, of `entries`", ["merge", other]),
+            ("`remove`, one entry", ["remove", "1h9m_A"]),
+            ("`assign`, all that is stored", ["assign", "--format=csv"]),
+            ("`evaluate decoys --quality`", ["evaluate", decoys, f"--quality={decoys}.tsv"]),
+            ("`export`", ["export", out, "--overwrite"]),
+            ("`export --cnd-only`", ["export", out, "--overwrite", "--cnd-only"]),
+            ("`export --parquet`", ["export", f"{out}s", "--overwrite", "--parquet"]),
+            ("`query`, one CND row", ["query", "FROM cnd WHERE sequence = 'GKTTL'"]),
+            ("`query --named table3`", ["query", "--named=table3"]),
+            ("`query --named motif`", ["query", "--named=motif", "--set=motif=G.GK[ST]"]),
+            ("`report`", ["report"]),
+        ]:
+            row(label, *(f"{figure:.2f}" for figure in self._on(self._reference, *arguments)))
 
     def scale(self):
         heading("Generated reference, 4 GB limit", "Seconds", "Baseline", "Ratio", "Goal")

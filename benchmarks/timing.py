@@ -1,9 +1,7 @@
 """Runs whole commands, and measures them from outside."""
 
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from statistics import median
@@ -25,18 +23,14 @@ class Cost(NamedTuple):
 
 
 def once(*command):
-    with tempfile.TemporaryFile() as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=errors
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            errors.seek(0)
-            raise SystemExit(f"{command} failed: {errors.read().decode()[-2000:]}")
-    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9)
+    # Through GNU time: a direct child would count this process's memory as its own peak.
+    arguments = ["time", "--format=%M", *map(str, command)]
+    start = time.perf_counter()
+    done = subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    seconds = time.perf_counter() - start
+    if done.returncode:
+        raise SystemExit(f"{command} failed: {done.stderr[-2000:]}")
+    return Cost(seconds, int(done.stderr.split()[-1]) * 1024 / 1e9)
 
 
 def cost(*command, runs=3, before=None):

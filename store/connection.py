@@ -22,6 +22,7 @@ _CONFIG = {
     "python_enable_replacements": False,
     "storage_compatibility_version": "v1.4.0",  # so that 1.x clients open our files
     "default_block_size": 32768,  # a look-up reads whole blocks, and a small file has few
+    "write_buffer_row_group_count": 1,  # rows are compressed while they are still in cache
 }
 
 

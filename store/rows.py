@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
@@ -58,10 +59,12 @@ class Rows:
         return list(self)
 
     def to_pandas(self) -> Any:
+        import_module("pandas")  # DuckDB's error for a missing library is obscure
         with self._whole() as result:
             return result.df()
 
     def to_arrow(self) -> Any:
+        import_module("pyarrow")
         with self._whole() as result:
             return result.to_arrow_table()
 

@@ -22,7 +22,7 @@ BACKBONE = [f"{atom}_{axis}" for atom in ("n", "ca", "c", "o") for axis in "xyz"
 # A commit may aggregate all observations again. Spacing commits in proportion to them keeps that
 # to a small share of the time; the longest spacing bounds the work that a crash can lose.
 _SECONDS_AN_OBSERVATION = 40e-6
-_SHORTEST_SPACING, _LONGEST_SPACING = 2.0, 1200.0
+_SHORTEST_SPACING, _LONGEST_SPACING = 30.0, 1200.0
 _BATCHES_AN_INSERT = 6
 
 
