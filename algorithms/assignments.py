@@ -11,6 +11,7 @@ from opusdb.algorithms.secondary.assignment import Assignment
 from opusdb.runtime.spool import Spool
 from opusdb.store import Database, Rows, results
 from opusdb.store.columns import Columns, Labels, characters, take_rows
+from opusdb.store.rows import ArrayRows
 from opusdb.structures.annotate import Helix, Records, Strand
 from opusdb.structures.batch import LETTERS, Array, Batch, owners, split_text
 
@@ -24,7 +25,7 @@ class Assigned(NamedTuple):
     ca_only: Array  # (M,)
 
 
-class Assignments(Rows):
+class Assignments(ArrayRows):
     """Rows at the level that was asked for, in input order. `at` gives those of another level."""
 
     def __init__(
@@ -37,13 +38,13 @@ class Assignments(Rows):
     ) -> None:
         self._assigned, self._method, self._settings = parts, method, settings
         self.failures = failures
-        super().__init__(Rows.parts_of(lambda: self._rows(level)))
+        super().__init__(lambda: self._rows(level))
 
     def __bool__(self) -> bool:
         return len(self._assigned) > 0
 
     def at(self, level: str) -> Rows:
-        return Rows(Rows.parts_of(lambda: self._rows(level)))
+        return ArrayRows(lambda: self._rows(level))
 
     def save(self, db: Database) -> None:
         tables = map(_saved_tables, self._assigned)

@@ -10,8 +10,9 @@ from opusdb.algorithms.csf.scorer import Scorer
 from opusdb.algorithms.ranking.ranking import CSF_ROWS, LOGODDS_ROW, Totals, rank_within
 from opusdb.algorithms.ranking.survey import Part, Survey
 from opusdb.runtime.errors import OpusError
-from opusdb.store import Database, Rows, results
+from opusdb.store import Database, results
 from opusdb.store.columns import Columns, Labels, characters, take_rows
+from opusdb.store.rows import ArrayRows
 from opusdb.structures.batch import LETTERS, Array, Model, owners
 from opusdb.structures.windows import LENGTHS, coordinate_count
 
@@ -37,7 +38,7 @@ class Run(NamedTuple):
     settings: Mapping[str, object]
 
 
-class Scores(Rows):
+class Scores(ArrayRows):
     """Rows at the level that was asked for, by target and rank.
 
     `scores["csf"]` gives a numeric column of the model level as an array, in input order.
@@ -48,9 +49,7 @@ class Scores(Rows):
         self.failures = failures
         self._level = level
         self._columns = _model_columns(run)
-        super().__init__(
-            Rows.parts_of(self._model_rows if level == "models" else self._residue_rows)
-        )
+        super().__init__(self._model_rows if level == "models" else self._residue_rows)
 
     def __getitem__(self, column: str) -> Array:
         values = self._columns[column]

@@ -31,7 +31,7 @@ for command in (
     upkeep.export,
     upkeep.import_cnd,
 ):
-    app.command()(command)
+    app.command(command.__name__.replace("_", "-"))(command)
 
 
 def _show_version(asked: bool) -> None:
@@ -58,6 +58,9 @@ def main() -> None:
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
     gc.set_threshold(100_000)  # imports make many objects and no garbage
+    # Typer would build all ten commands to run one.
+    named = [c for c in app.registered_commands if [c.name] == sys.argv[1:2]]
+    app.registered_commands = named or app.registered_commands
     try:
         app(prog_name="opusdb")
     except SystemExit as stop:

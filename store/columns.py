@@ -56,6 +56,15 @@ def join_rows(chunks: Sequence[Columns]) -> Columns:
     return joined
 
 
+def python_values(column: Array | Labels | Sequence[str | None]) -> list[Any]:
+    """With None for what DuckDB would take as NULL."""
+    if isinstance(column, np.ndarray):
+        array = np.ma.masked_array(column, np.isnan(column)) if column.dtype.kind == "f" else column
+    else:
+        array = _objects(column)
+    return list(array.tolist())
+
+
 def stage(connection: Connection, name: str, columns: Columns) -> str:
     """Registers the columns as `name`, and returns the subquery that reads them as meant."""
     return _register(connection, name, columns)[0]

@@ -19,7 +19,7 @@ from opusdb.store.ingest import Intake
 from opusdb.store.query import query
 from opusdb.store.reference import Reference
 from opusdb.store.results import settings_text
-from opusdb.store.rows import Rows
+from opusdb.store.rows import ArrayRows, Rows
 from opusdb.store.writer import Writer
 from opusdb.structures.batch import Batch
 from opusdb.structures.reader import BATCH_RESIDUES
@@ -124,7 +124,7 @@ class Database:
     def list_queries(self) -> Rows:
         """The name of each shipped query, and what it answers."""
         about = {name: sql.splitlines()[0].lstrip("- ") for name, sql in named_queries().items()}
-        return Rows(Rows.parts_of(lambda: [{"name": [*about], "about": [*about.values()]}]))
+        return ArrayRows(lambda: [{"name": [*about], "about": [*about.values()]}])
 
     def named_query(self, name: str, variables: Mapping[str, object] | None = None) -> Rows:
         queries = named_queries()

@@ -1,5 +1,6 @@
 """Rows of a result: converted for Python, or written in any output format."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -8,11 +9,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from opusdb.runtime.errors import OpusError
-from opusdb.store.columns import Columns, identifier, stage
+from opusdb.store.alignment import Block, aligned
+from opusdb.store.columns import Columns, identifier, python_values, stage
 from opusdb.store.connection import Connection, Limits, connect, run, scratch_folder
 
 # A connection, and the subqueries that give the rows part by part. There is at least one.
 Parts = Callable[[], AbstractContextManager[tuple[Connection, Iterator[str]]]]
+
+_BLOCK_ROWS = 20_000
 
 # A spreadsheet would run a cell that starts like this. A string of our codes, like -CHH, is safe.
 _FORMULA = r"^[=+@\t\r]|^-.*[^-\w.]"
@@ -30,25 +34,10 @@ class Rows:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
 
-    @staticmethod
-    def parts_of(chunks: Callable[[], Iterable[Columns]]) -> Parts:
-        """Parts from a function that gives one or more chunks of columns."""
-
-        @contextmanager
-        def parts() -> Iterator[tuple[Connection, Iterator[str]]]:
-            with connect(None, Limits()) as connection:
-                yield connection, (stage(connection, "part", chunk) for chunk in chunks())
-
-        return parts
-
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """Each row as a dict."""
-        with self._parts() as (connection, parts):
-            for part in parts:
-                result = connection.execute(f"FROM {part}")
-                names = [column[0] for column in result.description]
-                while rows := result.fetchmany(10_000):
-                    yield from (dict(zip(names, row, strict=True)) for row in rows)
+        for block in self._blocks():
+            yield from (dict(zip(block, r, strict=True)) for r in zip(*block.values(), strict=True))
 
     def __repr__(self) -> str:
         lines = self.lines()
@@ -75,24 +64,8 @@ class Rows:
             return polars.DataFrame(result)
 
     def lines(self, columns: Sequence[str] | None = None) -> Iterator[str]:
-        """A header and the rows, aligned for reading. Columns widen if a later part needs it."""
-        with self._parts() as (connection, parts):
-            widths: list[int] = []
-            for part in parts:
-                types = _types(connection, part)
-                names = list(columns or types)
-                cells = ", ".join(f"{_cell(n, types[n])} AS c{i}" for i, n in enumerate(names))
-                run(connection, f"CREATE OR REPLACE TEMP TABLE cells AS SELECT {cells} FROM {part}")
-                longest = run(connection, "SELECT coalesce(max(length(COLUMNS(*))), 0) FROM cells")
-                first = not widths
-                widths = list(map(max, widths or map(len, names), longest[0]))
-                sides = [">" if _is_number(types[name]) else "<" for name in names]
-                layout = "  ".join(f"{{:{s}{w}}}" for s, w in zip(sides, widths, strict=True))
-                if first:
-                    yield layout.format(*names).rstrip()
-                result = connection.execute("FROM cells")
-                while rows := result.fetchmany(10_000):
-                    yield from (layout.format(*row).rstrip() for row in rows)
+        """A header and the rows, aligned for reading."""
+        return aligned(self._blocks(columns, readable=True))
 
     def write(self, stream: IO[bytes], format: str) -> None:
         """As csv, tsv, json (one array of objects) or parquet.
@@ -117,6 +90,26 @@ class Rows:
                     shutil.copyfileobj(written, stream)
                 file.unlink()
 
+    def _blocks(
+        self, columns: Sequence[str] | None = None, *, readable: bool = False
+    ) -> Iterator[Block]:
+        """One or more. If `readable`, what is no number comes as the text that SQL makes of it."""
+        with self._parts() as (connection, parts):
+            for part in parts:
+                types = _types(connection, part)
+                names = list(columns or types)
+                cells = (
+                    identifier(name) + "::VARCHAR" * (readable and not _is_number(types[name]))
+                    for name in names
+                )
+                result = connection.execute(f"SELECT {', '.join(cells)} FROM {part}")
+                rows = result.fetchmany(_BLOCK_ROWS)
+                if not rows:
+                    yield dict.fromkeys(names, ())
+                while rows:
+                    yield dict(zip(names, zip(*rows, strict=True), strict=True))
+                    rows = result.fetchmany(_BLOCK_ROWS)
+
     @contextmanager
     def _whole(self) -> Iterator[Any]:
         with self._parts() as (connection, parts):
@@ -126,21 +119,32 @@ class Rows:
             yield connection.sql("FROM whole")
 
 
+class ArrayRows(Rows):
+    """Rows from a function that gives one or more chunks of columns."""
+
+    def __init__(self, chunks: Callable[[], Iterable[Columns]]) -> None:
+        self._chunks = chunks
+        super().__init__(self._staged)
+
+    @contextmanager
+    def _staged(self) -> Iterator[tuple[Connection, Iterator[str]]]:
+        with connect(None, Limits()) as connection:
+            yield connection, (stage(connection, "part", chunk) for chunk in self._chunks())
+
+    def _blocks(
+        self, columns: Sequence[str] | None = None, *, readable: bool = False
+    ) -> Iterator[Block]:
+        # Starting DuckDB would take longer than scoring a small model does.
+        for chunk in self._chunks():
+            yield {name: python_values(chunk[name]) for name in columns or chunk}
+
+
 def _types(connection: Connection, part: str) -> dict[str, str]:
     return {row[0]: row[1] for row in run(connection, f"DESCRIBE FROM {part}")}
 
 
 def _is_number(sql_type: str) -> bool:
-    return sql_type.endswith(("INT", "INTEGER", "FLOAT", "DOUBLE")) or "DECIMAL" in sql_type
-
-
-def _cell(name: str, sql_type: str) -> str:
-    column = identifier(name)
-    if sql_type in ("FLOAT", "DOUBLE"):
-        tiny = f"abs({column}) BETWEEN 1e-300 AND 0.001"
-        return f"coalesce(printf(CASE WHEN {tiny} THEN '%.2e' ELSE '%.3f' END, {column}), '')"
-    # Control characters in a name or title must not reach the terminal.
-    return rf"coalesce(regexp_replace({column}::VARCHAR, '\p{{Cc}}', ' ', 'g'), '')"
+    return bool(re.fullmatch(r"\w*INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)", sql_type))
 
 
 def _copy(connection: Connection, part: str, folder: Path, format: str, index: int) -> Path:

@@ -39,6 +39,15 @@ def test_every_format_has_the_same_rows(family, monkeypatch):
     assert len(list(rows.lines())) == len(expected) + 1
 
 
+def test_a_table_shows_any_sql_type(family):
+    sql = "SELECT true AS b, [1.5] AS l, 0::DECIMAL(9,8) AS d, 1e-5 AS e, NULL AS z, 'a\x1bb' AS s"
+    assert list(family.query(sql).lines()) == [
+        "b     l               d         e  z  s",
+        "true  [1.5]  0.00000000  1.00e-05     a b",
+    ]
+    assert list(family.query("SELECT n FROM cnd LIMIT 0").lines()) == ["n"]
+
+
 def test_the_columns_of_score(family):
     done = opusdb(
         "score", NATIVE, "--output=out.parquet", env=os.environ | {"OPUSDB": str(family.path)}

@@ -24,6 +24,7 @@ from opusdb.runtime.workers import Workers
 from opusdb.store import Database, Rows
 from opusdb.store.columns import Columns
 from opusdb.store.database import as_list
+from opusdb.store.rows import ArrayRows
 from opusdb.structures.batch import Array, Model
 from opusdb.structures.sources import PathLike, stem
 from opusdb.structures.windows import LENGTHS
@@ -87,7 +88,7 @@ def evaluate(
     known = _quality(run, targets, Path(quality) if quality else None, workers, journal)
     tools = _tools(known, targets, higher_is_better, journal)
     rows = _rows(targets, [*_own_methods(run), *tools], known.tm_scores)
-    return Rows(Rows.parts_of(partial(list, [rows])))
+    return ArrayRows(partial(list, [rows]))
 
 
 def _folder_of(model: Model) -> str:

@@ -58,10 +58,10 @@ def add_up(
 
     anyone_has = np.isfinite(worst)
     worst[-1] = np.maximum(worst[-1], least_residue_charge)
-    worst[-1, _stretch_starts(layouts, slots)] += _STRETCH_CHARGE * least_residue_charge
-    worst[~anyone_has] = 0
     charges = np.zeros((len(present), len(layouts)))
     if contested.any():
+        worst[-1, _stretch_starts(layouts, slots)] += _STRETCH_CHARGE * least_residue_charge
+        worst[~anyone_has] = 0
         for charge, row, has in zip(charges, worst, present, strict=True):
             whole = np.bincount(leaders, layouts.sums(row))[leaders]
             charge[:] = (whole - layouts.sums(row[slots] * has)).round(6).clip(min=0)
