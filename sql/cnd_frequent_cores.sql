@@ -1,6 +1,5 @@
--- Every window that could have changed has a touched 5-mer in its middle, and is seen no more
--- often than that 5-mer.
+-- A window is seen no more often than the 5-mer in its middle.
 CREATE TEMP TABLE frequent_cores AS
 SELECT core, count(*) AS n FROM observation_rows
-WHERE core IN (FROM touched)
+WHERE {cores}
 GROUP BY core HAVING n >= $min_count

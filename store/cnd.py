@@ -29,10 +29,22 @@ def mark_stale(connection: Connection, condition: str) -> None:
 
 
 def refresh(connection: Connection, min_count: int) -> None:
-    """Aggregates again every sequence with a marked middle 5-mer, in parts that fit in memory."""
+    """Aggregates again every sequence with a marked middle 5-mer."""
     middle = f"(key >> (5 * (length - 5) // 2)) & {key_bits(5)[1]}"
     run(connection, f"DELETE FROM cnd WHERE {middle} IN (FROM touched)")
-    run(connection, statement("cnd_frequent_cores"), {"min_count": min_count})
+    _fill(connection, min_count, "core IN (FROM touched)")
+    run(connection, "DROP TABLE touched")
+
+
+def rebuild(connection: Connection, min_count: int) -> None:
+    """Aggregates every sequence."""
+    run(connection, "DELETE FROM cnd")
+    _fill(connection, min_count, "true")
+
+
+def _fill(connection: Connection, min_count: int, cores: str) -> None:
+    """Inserts the sequences whose middle 5-mers meet a condition, in parts that fit in memory."""
+    run(connection, statement("cnd_frequent_cores").format(cores=cores), {"min_count": min_count})
     rows = value(connection, "SELECT coalesce(sum(n), 0) FROM frequent_cores")
     memory = value(connection, "SELECT parse_formatted_bytes(current_setting('memory_limit'))")
     parts = ceil(rows * _BYTES_A_ROW / memory)
@@ -40,7 +52,7 @@ def refresh(connection: Connection, min_count: int) -> None:
     sql = statement("cnd_refresh").format(aggregates=aggregates)
     for part in range(parts):
         run(connection, sql, {"parts": parts, "part": part, "min_count": min_count})
-    run(connection, "DROP TABLE frequent_cores; DROP TABLE touched")
+    run(connection, "DROP TABLE frequent_cores")
 
 
 def _aggregate(length: int) -> str:

@@ -122,12 +122,7 @@ def set_min_count(file: File, min_count: int) -> None:
         file.require_observations(connection, "count again")
         if file.settings(connection).min_count != min_count:
             change_setting(connection, "min_count", min_count)
-            rebuild_cnd(connection, min_count)
-
-
-def rebuild_cnd(connection: Connection, min_count: int) -> None:
-    cnd.mark_stale(connection, "true")
-    cnd.refresh(connection, min_count)
+            cnd.rebuild(connection, min_count)
 
 
 def _screen(filters: Filters, batch: Batch) -> _Screened:

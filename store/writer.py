@@ -23,7 +23,7 @@ BACKBONE = [f"{atom}_{axis}" for atom in ("n", "ca", "c", "o") for axis in "xyz"
 # to a small share of the time; the longest spacing bounds the work that a crash can lose.
 _SECONDS_AN_OBSERVATION = 40e-6
 _SHORTEST_SPACING, _LONGEST_SPACING = 30.0, 1200.0
-_BATCHES_AN_INSERT = 6
+_BATCHES_AN_INSERT = 3
 
 
 def file_stamp(path: str | None, stamp: str | None) -> str | None:
@@ -72,10 +72,12 @@ class Writer:
     def commit(self) -> None:
         connection = self._connection
         self._flush()
-        if self._leaving or self._next_chain > self._first_new_chain:
+        if self._leaving:
+            _delete_entries(connection, self._leaving)
+        if self._first_new_chain == 1:  # all is new, so marking it would be wasted work
+            cnd.rebuild(connection, self._min_count)
+        elif self._leaving or self._next_chain > self._first_new_chain:
             cnd.mark_stale(connection, f"chain_id >= {self._first_new_chain}")
-            if self._leaving:
-                _delete_entries(connection, self._leaving)
             cnd.refresh(connection, self._min_count)
         connection.commit()
         run(connection, "CHECKPOINT")
