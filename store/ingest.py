@@ -15,7 +15,7 @@ from opusdb.runtime.journal import Journal
 from opusdb.runtime.workers import Workers
 from opusdb.store import cnd
 from opusdb.store.backbones import stored_batches
-from opusdb.store.connection import Connection, run, transaction
+from opusdb.store.connection import run, transaction
 from opusdb.store.file import File, change_setting
 from opusdb.store.observations import Observed, observe
 from opusdb.store.writer import Writer, file_stamp

@@ -1,9 +1,8 @@
 """Saves results as rows, in place of earlier ones for the same content, method and settings."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +13,7 @@ from opusdb.store.connection import Connection, run, transaction, value
 from opusdb.store.file import File
 from opusdb.structures.batch import offsets_of
 
-_CHUNKS_A_TRANSACTION = 32  # over half a million residues: under a second with the lock
+_ROWS_A_TRANSACTION = 600_000  # under a second with the lock
 
 
 class Kind(NamedTuple):
@@ -22,7 +21,7 @@ class Kind(NamedTuple):
 
     table: str
     id_column: str
-    details: tuple[str, ...]
+    details: tuple[str, ...]  # the table of residues comes first
 
 
 SCORES = Kind("scores", "score_id", ("residue_scores",))
@@ -51,8 +50,7 @@ def save(
         "version": VERSION,
         "saved_at": datetime.now(UTC).replace(tzinfo=None),
     }
-    chunks = iter(chunks)
-    while group := list(islice(chunks, _CHUNKS_A_TRANSACTION)):
+    for group in _groups(chunks, kind):
         with file.writing() as connection, transaction(connection):
             for name, item in made_by.items():
                 run(connection, f"SET VARIABLE run_{name} = ?", [item])
@@ -68,6 +66,20 @@ def save(
                     [_shifted(c[table], kind, s) for c, s in zip(group, starts, strict=False)]
                 )
                 insert(connection, table, columns, "*" + stamp * (table == kind.table))
+
+
+def _groups(
+    chunks: Iterable[Mapping[str, Columns]], kind: Kind
+) -> Iterator[list[Mapping[str, Columns]]]:
+    group, rows = [], 0
+    for chunk in chunks:
+        group.append(chunk)
+        rows += len(chunk[kind.details[0]][kind.id_column]) + len(chunk[kind.table]["digest"])
+        if rows >= _ROWS_A_TRANSACTION:
+            yield group
+            group, rows = [], 0
+    if group:
+        yield group
 
 
 def _shifted(columns: Columns, kind: Kind, start: int) -> Columns:

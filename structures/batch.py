@@ -171,6 +171,12 @@ def positions_in(offsets: Array) -> Array:
     return ranges(np.ones(len(offsets) - 1, np.int64), np.diff(offsets))
 
 
+def distinct(values: Array) -> Array:
+    """As np.unique, whose hashing is several times slower than a sort on many integers."""
+    ordered = np.sort(values)
+    return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
 def ranges(starts: Array, lengths: Array) -> Array:
     """The ranges from each start, of each length, one after another."""
     offsets = offsets_of(lengths)

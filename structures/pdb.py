@@ -16,7 +16,7 @@ import numpy as np
 
 from opusdb.runtime.errors import OpusError
 from opusdb.structures.atoms import ROLES, WATERS, Atoms, Parsed, amino_acid_of
-from opusdb.structures.batch import CA, Array, offsets_of
+from opusdb.structures.batch import CA, Array, distinct, offsets_of
 from opusdb.structures.text import NotAStructureError
 
 _BLANK = ord(" ")
@@ -158,10 +158,8 @@ def _unreadable(table: Array, lengths: Array) -> Array:
     characters = _columns(table, 30, 54).copy().view(np.uint8)
     digits = characters - ord("0")
     shapes = (characters - digits * (digits < 10)).view("<u8")
-    ordered = np.sort(shapes)
-    distinct = [*ordered[:1].tolist(), *ordered[1:][ordered[1:] != ordered[:-1]].tolist()]
     bad: Array = (lengths < _COORDINATES_END) | (table[:, 25] == ord("*"))
-    if junk := [shape for shape in distinct if not _is_number(shape)]:
+    if junk := [shape for shape in distinct(shapes).tolist() if not _is_number(shape)]:
         bad |= np.isin(shapes, np.array(junk, "<u8")).reshape(-1, 3).any(axis=1)
     return bad
 

@@ -7,7 +7,7 @@ import numpy as np
 from opusdb.algorithms.csf.kernel import Table, make_table
 from opusdb.algorithms.ranking.layouts import Layouts
 from opusdb.store.reference import Distributions, Reference, Windows
-from opusdb.structures.batch import Array, ranges
+from opusdb.structures.batch import Array, distinct, ranges
 from opusdb.structures.windows import window_keys
 
 
@@ -28,13 +28,13 @@ def look_up(
     keys = {
         n: np.where(layouts.reach >= n // 2, window_keys(layouts.contexts, n), 0) for n in lengths
     }
-    base = reference.distributions(np.concatenate([np.unique(k) for k in keys.values()]), min_count)
+    base = reference.distributions(np.concatenate([distinct(k) for k in keys.values()]), min_count)
     rows = {length: _find(base.keys, keys[length]) for length in lengths}
     counts, means, deviations = base.counts, base.means, base.deviations
 
     if len(base.keys) and (len(excluded) or len(left_out)):
         windows = reference.windows(
-            np.unique(window_keys(layouts.contexts, 5)), np.union1d(excluded, left_out[:, 1])
+            distinct(window_keys(layouts.contexts, 5)), np.union1d(excluded, left_out[:, 1])
         )
         everywhere = np.stack([np.zeros_like(excluded), excluded], 1)
         changed, *moments = _subtract(base, windows, everywhere, lengths)

@@ -9,7 +9,7 @@ from pathlib import PurePath
 import numpy as np
 
 from opusdb.algorithms.ranking.layouts import Layouts
-from opusdb.structures.batch import Array, Model, ranges
+from opusdb.structures.batch import Array, Model, distinct, ranges
 from opusdb.structures.sources import stem
 from opusdb.structures.windows import window_keys
 
@@ -25,7 +25,7 @@ def find_targets(layouts: Layouts, order: Array) -> Array:
     count = len(layouts)
     valid = layouts.sequence_reach >= 2
     fives = window_keys(layouts.contexts[valid], 5)
-    pairs = np.unique(layouts.spread(np.arange(count))[valid] << 25 | fives, sorted=True)
+    pairs = distinct(layouts.spread(np.arange(count))[valid] << 25 | fives)
     fives, holders = pairs & (1 << 25) - 1, pairs >> 25
     offsets = holders.searchsorted(np.arange(count + 1))
     index = np.sort(fives << 32 | holders)
