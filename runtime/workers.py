@@ -97,6 +97,8 @@ def _start_worker() -> None:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    if sys.platform != "win32":
+        os.nice(2)  # all outcomes pass through the parent, so it should not wait for a core
     Thread(target=exit_with_parent, daemon=True).start()
 
 

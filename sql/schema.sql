@@ -1,4 +1,5 @@
 -- Format 1. There are no keys or indexes: on large tables they make the file grow with every delete.
+-- Naming the compression of coordinates spares DuckDB trying the others.
 
 CREATE TABLE settings (name VARCHAR, value VARCHAR);
 COMMENT ON TABLE settings IS 'format_version; min_count, the least count of a CND row; and origin: observed, or imported or exported for a file with CND tables alone';
@@ -26,10 +27,18 @@ COMMENT ON COLUMN chains.chain IS 'The author''s id, extended where chains of an
 
 CREATE TABLE residues (
     chain_id INTEGER, position INTEGER, number INTEGER, icode VARCHAR, residue VARCHAR,
-    n_x DECIMAL(9,3), n_y DECIMAL(9,3), n_z DECIMAL(9,3),
-    ca_x DECIMAL(9,3), ca_y DECIMAL(9,3), ca_z DECIMAL(9,3),
-    c_x DECIMAL(9,3), c_y DECIMAL(9,3), c_z DECIMAL(9,3),
-    o_x DECIMAL(9,3), o_y DECIMAL(9,3), o_z DECIMAL(9,3)
+    n_x DECIMAL(9,3) USING COMPRESSION bitpacking,
+    n_y DECIMAL(9,3) USING COMPRESSION bitpacking,
+    n_z DECIMAL(9,3) USING COMPRESSION bitpacking,
+    ca_x DECIMAL(9,3) USING COMPRESSION bitpacking,
+    ca_y DECIMAL(9,3) USING COMPRESSION bitpacking,
+    ca_z DECIMAL(9,3) USING COMPRESSION bitpacking,
+    c_x DECIMAL(9,3) USING COMPRESSION bitpacking,
+    c_y DECIMAL(9,3) USING COMPRESSION bitpacking,
+    c_z DECIMAL(9,3) USING COMPRESSION bitpacking,
+    o_x DECIMAL(9,3) USING COMPRESSION bitpacking,
+    o_y DECIMAL(9,3) USING COMPRESSION bitpacking,
+    o_z DECIMAL(9,3) USING COMPRESSION bitpacking
 );
 COMMENT ON TABLE residues IS 'Every amino acid with a CA, and its backbone coordinates in Å (NULL if missing)';
 COMMENT ON COLUMN residues.position IS 'Place in chains.sequence, from 1';
@@ -47,10 +56,18 @@ COMMENT ON MACRO spell IS 'The letters of a key, which packs them at five bits e
 
 CREATE TABLE observation_rows (
     chain_id INTEGER, position INTEGER, core INTEGER, flanks INTEGER, reach INTEGER,
-    minus2_x DECIMAL(5,3), minus2_y DECIMAL(5,3), minus2_z DECIMAL(5,3),
-    plus2_x DECIMAL(5,3), plus2_y DECIMAL(5,3), plus2_z DECIMAL(5,3),
-    minus4_x DECIMAL(5,3), minus4_y DECIMAL(5,3), minus4_z DECIMAL(5,3),
-    plus4_x DECIMAL(5,3), plus4_y DECIMAL(5,3), plus4_z DECIMAL(5,3),
+    minus2_x DECIMAL(5,3) USING COMPRESSION bitpacking,
+    minus2_y DECIMAL(5,3) USING COMPRESSION bitpacking,
+    minus2_z DECIMAL(5,3) USING COMPRESSION bitpacking,
+    plus2_x DECIMAL(5,3) USING COMPRESSION bitpacking,
+    plus2_y DECIMAL(5,3) USING COMPRESSION bitpacking,
+    plus2_z DECIMAL(5,3) USING COMPRESSION bitpacking,
+    minus4_x DECIMAL(5,3) USING COMPRESSION bitpacking,
+    minus4_y DECIMAL(5,3) USING COMPRESSION bitpacking,
+    minus4_z DECIMAL(5,3) USING COMPRESSION bitpacking,
+    plus4_x DECIMAL(5,3) USING COMPRESSION bitpacking,
+    plus4_y DECIMAL(5,3) USING COMPRESSION bitpacking,
+    plus4_z DECIMAL(5,3) USING COMPRESSION bitpacking,
     context_key BIGINT AS (((flanks >> 15)::BIGINT << 40) | (core::BIGINT << 15) | (flanks & 32767))
 );
 COMMENT ON TABLE observation_rows IS 'Storage behind observations. core is the key of the middle 5-mer, and flanks that of the three letters on each side';
@@ -130,7 +147,9 @@ CREATE TABLE residue_scores (
     residue VARCHAR, csf FLOAT, logodds FLOAT,
     logodds_local FLOAT, logodds_pairs FLOAT, logodds_shape FLOAT, logodds_burial FLOAT,
     logodds_packing FLOAT, logodds_clash FLOAT,
-    ca_x DECIMAL(9,3), ca_y DECIMAL(9,3), ca_z DECIMAL(9,3)
+    ca_x DECIMAL(9,3) USING COMPRESSION bitpacking,
+    ca_y DECIMAL(9,3) USING COMPRESSION bitpacking,
+    ca_z DECIMAL(9,3) USING COMPRESSION bitpacking
 );
 COMMENT ON TABLE residue_scores IS 'Scores by residue, for the two best models of each target, or for all after score --level residues. A window counts at its middle residue';
 
