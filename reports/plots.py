@@ -55,7 +55,9 @@ def histogram(
 ) -> Markup:
     """Each value is counted so many times; one beyond the edges goes in the nearest bin."""
     edges = np.asarray(edges, float)
-    heights, _ = np.histogram(np.clip(values, edges[0], edges[-1]), edges, weights=counts)
+    heights, _ = np.histogram(
+        np.clip(values, edges[0], edges[-1]), edges, weights=np.asarray(counts)
+    )
     with matplotlib.style.context(["default", _STYLE]):
         figure = Figure((3.6, 2.3))
         axes = figure.add_axes((0.15, 0.19, 0.81, 0.68 if marks else 0.77))

@@ -90,7 +90,8 @@ def identifier(name: str) -> str:
 
 def _objects(text: Labels | Sequence[str | None]) -> Array:
     if isinstance(text, Labels):
-        return np.array(text.values, object).take(text.indices)
+        objects: Array = np.array(text.values, object).take(text.indices)
+        return objects
     return np.array(text, object)
 
 

@@ -133,7 +133,7 @@ def _screen(filters: Filters, batch: Batch) -> _Screened:
     return _Screened(
         observe(batch.take_models(wanted)) if wanted.any() else None,
         Counter(filter(None, objections)),
-        [batch.models[index].file for index in predicted.nonzero()[0]],
+        [batch.models[index].file for index in predicted.nonzero()[0].tolist()],
     )
 
 

@@ -55,7 +55,7 @@ def burial_cells(contacts: Contacts, amino_acids: Array) -> Array:
 
 
 def _bin(values: Array, low: float, high: float, count: int) -> Array:
-    scaled = (values - low) * (count / (high - low))
+    scaled: Array = (values - low) * (count / (high - low))
     return scaled.clip(0.0, count - 1.0).astype(np.int32)
 
 

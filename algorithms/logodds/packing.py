@@ -119,5 +119,5 @@ def packing_odds(logits: Array, amino_acids: Array, frequencies: Array) -> Array
     """(B,) how much likelier each amino acid is in its surroundings than anywhere; 1 for X."""
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     known = amino_acids != UNKNOWN
-    own = odds[np.arange(len(odds)), amino_acids * known] / (odds @ frequencies)
+    own: Array = odds[np.arange(len(odds)), amino_acids * known] / (odds @ frequencies)
     return np.where(known, own, 1)

@@ -22,7 +22,7 @@ def target_figures(native: float, decoys: Array, tm_scores: Array) -> Figures:
     scored = decoys[np.isfinite(decoys)]
     rank = z_score = pearson = tm_loss = np.nan
     if np.isfinite(native) and len(scored):
-        rank = 1 + (scored <= native).sum()
+        rank = 1 + int((scored <= native).sum())
         if np.ptp(scored) > 0:
             z_score = (native - scored.mean()) / scored.std()
     both = np.isfinite(decoys) & np.isfinite(tm_scores)

@@ -22,7 +22,7 @@ class Totals(NamedTuple):
 
     def score(self, rows: slice, *, charged: bool = False) -> Array:
         """(M,) the total of some rows; NaN, never 0, for a model with nothing in them."""
-        total = (self.sums[rows] + charged * self.charges[rows]).sum(axis=0)
+        total: Array = (self.sums[rows] + charged * self.charges[rows]).sum(axis=0)
         return np.where(self.present[rows].any(axis=0), total, np.nan)
 
 

@@ -110,7 +110,8 @@ def _rungs_at(rungs: Rungs, steps: Array) -> Array:
     keys = rungs.first * stride + 2 * rungs.second + rungs.parallel
     order = np.argsort(keys)
     wanted = keys + steps[:, :1] * stride + steps[:, 1:] * np.where(rungs.parallel, 2, -2)
-    found = np.empty_like(wanted)
+    found: Array = np.empty_like(wanted)
     # Searching in order is several times faster.
     found[:, order] = order.take(np.searchsorted(keys[order], wanted[:, order]), mode="clip")
-    return np.where(keys[found] == wanted, found, -1)
+    found[keys[found] != wanted] = -1
+    return found

@@ -63,5 +63,4 @@ def _parameter_bits(extent: float, fisher: Array | float) -> Array:
 
     The usual MML estimate lacks the 1, and undercharges when there are few values to choose from.
     """
-    bits: Array = np.log2(1 + extent * math.sqrt(_LATTICE * math.e) * np.sqrt(fisher))
-    return bits
+    return np.asarray(np.log2(1 + extent * math.sqrt(_LATTICE * math.e) * np.sqrt(fisher)))

@@ -50,7 +50,7 @@ def ideal(shape: Shape, steps: int) -> Ideal:
 
 def stretches(trace: Array, starts: Array, steps: int) -> Array:
     """(3, steps, K) the points of a (3, R) trace that follow each start, relative to it."""
-    points = trace.take(starts + np.arange(1, steps + 1)[:, None], axis=1)
+    points: Array = trace.take(starts + np.arange(1, steps + 1)[:, None], axis=1)
     points -= trace.take(starts, axis=1)[:, None]
     return points
 
@@ -67,7 +67,7 @@ def superpose(model: Ideal, points: Array) -> Fit:
     across = _dot(a, a) - _dot(a, axis) ** 2 + _dot(b, b) - _dot(b, axis) ** 2
     overlap = _dot(c, axis) + np.sqrt(np.maximum(across + 2 * np.abs(chirality), 0))
     error = np.einsum("kpr,kpr->r", inner, inner) + model.squares - 2 * overlap
-    return Fit(distance, error, np.less(chirality, 0))
+    return Fit(distance, error, np.asarray(chirality < 0))
 
 
 def _dot(a: Array, b: Array) -> Array:
