@@ -1,22 +1,17 @@
 """Standard error: failures, notes and the progress bar."""
 
-import re
 import sys
 import time
 from typing import TYPE_CHECKING
 
 from opusdb.reports.wording import counted
 from opusdb.runtime.journal import Journal
+from opusdb.runtime.terminal import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _SECONDS_BEFORE_A_BAR = 0.5
-
-
-def printable(text: str) -> str:
-    """Names and titles must not be able to steer the terminal, or to break the line."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
 def say(text: str) -> None:

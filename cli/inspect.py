@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 
 from opusdb.cli import options as shared
-from opusdb.cli.console import printable, say
+from opusdb.cli.console import say
 from opusdb.cli.options import DEFAULT_DB, DEFAULT_MEMORY, open_database
 from opusdb.cli.output import emit, write_text
+from opusdb.runtime.terminal import printable
 
 
 def query(

@@ -9,10 +9,11 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from opusdb.cli.console import journal, printable
+from opusdb.cli.console import journal
 from opusdb.cli.options import Format
 from opusdb.runtime.errors import OpusError
 from opusdb.runtime.files import replacing
+from opusdb.runtime.terminal import printable
 
 if TYPE_CHECKING:
     from opusdb.store import Rows

@@ -1,14 +1,13 @@
 """Rows as lines of text, aligned for reading."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+from opusdb.runtime.terminal import printable
+
 # Some rows, as a sequence of Python values for each column.
 Block = Mapping[str, Sequence[Any]]
-
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def aligned(blocks: Iterable[Block]) -> Iterator[str]:
@@ -34,6 +33,5 @@ def _cells(values: Sequence[Any]) -> tuple[str, list[str]]:
         ]
     if kind is Decimal:
         return "", ["" if x is None else f"{x:f}" for x in values]
-    # Control characters in a name or title must not reach the terminal.
-    shown = {x: "" if x is None else _CONTROLS.sub(" ", str(x)) for x in set(values)}
+    shown = {x: "" if x is None else printable(str(x)) for x in set(values)}
     return "-" if kind is str else "", list(map(shown.__getitem__, values))

@@ -62,7 +62,8 @@ def python_values(column: Array | Labels | Sequence[str | None]) -> list[Any]:
         array = np.ma.masked_array(column, np.isnan(column)) if column.dtype.kind == "f" else column
     else:
         array = _objects(column)
-    return list(array.tolist())
+    values: list[Any] = array.tolist()
+    return values
 
 
 def stage(connection: Connection, name: str, columns: Columns) -> str:

@@ -56,10 +56,10 @@ def add_up(
             chosen = residues[has[part.sites[residues]]]
             np.maximum.at(row, slots[part.sites[chosen]], value[chosen].astype(np.float32))
 
-    anyone_has = np.isfinite(worst)
-    worst[-1] = np.maximum(worst[-1], least_residue_charge)
     charges = np.zeros((len(present), len(layouts)))
     if contested.any():
+        anyone_has = np.isfinite(worst)
+        worst[-1] = np.maximum(worst[-1], least_residue_charge)
         worst[-1, _stretch_starts(layouts, slots)] += _STRETCH_CHARGE * least_residue_charge
         worst[~anyone_has] = 0
         for charge, row, has in zip(charges, worst, present, strict=True):
